@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Reads what the kernel and the suites printed, and decides what passed."""
+
+import re
+from dataclasses import dataclass, field
+
+KERNEL_FAULT = re.compile(
+    r"^(\[[ \d.]+\] )?("
+    r".*\bBUG[: ]|WARNING:|Oops|UBSAN:|Kernel panic|general protection fault|"
+    r"INFO: (task .* blocked|trying to register)|(rcu: )?INFO: .*stall|"
+    r"kmemleak: (\d+ new|Cannot|Found|Trying)|refcount_t:|list_(add|del) corruption|"
+    r"unregister_netdevice: waiting)")
+SUMMARY = re.compile(r"(\d+) passed, (\d+) failed(?:, (\d+) skipped)?")
+
+
+@dataclass
+class Results:
+    """The names of cases, with the reason for those that were skipped."""
+
+    passed: list[str] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+    def counts(self) -> tuple[int, int, int]:
+        return len(self.passed), len(self.failed), len(self.skipped)
+
+    def add(self, other: "Results", prefix: str = "") -> None:
+        self.passed += [prefix + name for name in other.passed]
+        self.failed += [prefix + name for name in other.failed]
+        self.skipped += [prefix + name for name in other.skipped]
+
+
+def kernel_faults(log: str) -> list[str]:
+    return [line.strip() for line in log.splitlines() if KERNEL_FAULT.match(line)]
+
+
+def suite_results(output: str, status: int | None) -> Results:
+    """A suite must end with a summary that agrees with its result lines and its status."""
+    results, summary = Results(), None
+    lists = {"ok": results.passed, "FAIL": results.failed, "skip": results.skipped}
+    for line in output.splitlines():
+        word, _, rest = line.partition(" ")
+        if word in lists:
+            lists[word].append(rest)
+            summary = None
+        elif match := SUMMARY.fullmatch(line):
+            summary = tuple(int(count or 0) for count in match.groups())
+    if status is None or summary is None:
+        results.failed.append("(the suite did not finish)")
+    elif summary != results.counts():
+        results.failed.append("(the summary disagrees with the results)")
+    elif not any(summary):
+        results.failed.append("(the suite ran no case)")
+    elif status and not results.failed:
+        results.failed.append(f"(exit status {status})")
+    return results

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0
+# Test programs, and the targets that run them in guests. See docs/testing.md.
+
+K		?= 6.12
+TRANSPORT	?= rxe
+rig		:= tools/testing/rig
+
+.PHONY: prepare test guest shell
+
+$(testlib): $(call objects,$(wildcard tools/testing/lib/*.c))
+	$(call show,AR)
+	$(Q)mkdir -p $(@D) && rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/obj/tools/testing/%.o: cflags += -O1 -Itools/testing/lib
+
+define test_program
+$1_sources ?= $$(wildcard tools/testing/$1/*.c)
+$$(eval $$(call program,$(BUILD)/tests/$1,$$($1_sources),-ldat2))
+$(BUILD)/tests/$1: $(testlib)
+tests += $(BUILD)/tests/$1
+endef
+
+test_folders := $(filter-out lib rig,$(sort \
+	$(patsubst tools/testing/%/,%,$(dir $(wildcard tools/testing/*/*.c)))))
+$(foreach name,$(test_folders),$(eval $(call test_program,$(name))))
+
+$(eval $(call program,$(BUILD)/rig/peer,$(rig)/peer.c))
+tests += $(BUILD)/rig/peer
+
+# Asking apt for the current kernel is slow, so the answer is kept as a link.
+$(BUILD)/kernel/%/vmlinuz:
+	$(Q)mkdir -p $(BUILD)/kernel
+	$(Q)folder=$$($(rig)/kernel $*) && ln -sfn "$$folder" $(@D)
+
+# BTF would need pahole.
+guest_kbuild := $(if $(V),,-s) CONFIG_DEBUG_INFO_BTF_MODULES=
+variant := $(addprefix -,$(DAPLT_COVERAGE))
+guest_module = $(if $(wildcard Kbuild),$(BUILD)/module/$1$(variant)/daplt.ko,$(BUILD)/kernel/$1/vmlinuz)
+kunit_module := $(BUILD)/module/debug$(variant)/daplt_kunit.ko
+
+.PRECIOUS: $(BUILD)/kernel/%/vmlinuz
+$(BUILD)/module/%$(variant)/daplt.ko: $(BUILD)/kernel/%/vmlinuz $(module_sources)
+	$(call kbuild,$(realpath $(<D))/build,$(@D),$(guest_kbuild))
+	$(Q)touch $@
+
+$(kunit_module): $(call guest_module,debug)
+	$(call kbuild,$(realpath $(BUILD)/kernel/debug)/build,$(@D),$(guest_kbuild) DAPLT_KUNIT=1)
+	$(Q)touch $(@D)/daplt.ko $@
+
+# A test program needs only itself; a script may run any of them.
+suite := $(firstword $(foreach word,$(T),$(if $(findstring =,$(word)),,$(word))))
+needed := $(or $(filter $(BUILD)/tests/$(suite),$(tests)), \
+	$(if $(filter kunit,$(suite)),$(kunit_module)), \
+	$(if $(filter stock,$(suite)),$(product)),$(tools) $(tests))
+
+prepare: $(product) $(needed) $(BUILD)/rig/peer $(foreach k,$(K) $(PEER),$(call guest_module,$k))
+
+guest_options = --build $(BUILD) --kernel $(K) --transport $(TRANSPORT) \
+	$(addprefix --peer ,$(PEER)) $(addprefix --coverage ,$(DAPLT_COVERAGE)) $(GUEST)
+
+# Make must not expand these: they are shell text.
+unexport T CMD
+quote = '$(subst ','\'',$1)'
+
+test: prepare
+	$(if $(T),,$(error Name a suite: make test T='stock dtest'))
+	$(Q)$(rig)/guest $(guest_options) --test $(call quote,$(value T))
+
+guest: prepare
+	$(if $(value CMD),,$(error Give a command: make guest CMD='rdma link'))
+	$(Q)$(rig)/guest $(guest_options) $(call quote,$(value CMD))
+
+shell: prepare
+	$(Q)$(rig)/guest $(guest_options) --shell
