@@ -25,7 +25,11 @@ test_folders := $(filter-out lib rig,$(sort \
 $(foreach name,$(test_folders),$(eval $(call test_program,$(name))))
 
 $(eval $(call program,$(BUILD)/rig/peer,$(rig)/peer.c))
-tests += $(BUILD)/rig/peer
+$(eval $(call program,$(BUILD)/rig/libpace.so,$(rig)/pace.c))
+$(call objects,$(rig)/pace.c): cflags += -fPIC
+$(BUILD)/rig/libpace.so: private ldflags += -shared
+helpers := $(BUILD)/rig/peer $(BUILD)/rig/libpace.so
+tests += $(helpers)
 
 # Asking apt for the current kernel is slow, so the answer is kept as a link.
 $(BUILD)/kernel/%/vmlinuz:
@@ -53,7 +57,7 @@ needed := $(or $(filter $(BUILD)/tests/$(suite),$(tests)), \
 	$(if $(filter kunit,$(suite)),$(kunit_module)), \
 	$(if $(filter stock,$(suite)),$(product)),$(tools) $(tests))
 
-prepare: $(product) $(needed) $(BUILD)/rig/peer $(foreach k,$(K) $(PEER),$(call guest_module,$k))
+prepare: $(product) $(needed) $(helpers) $(foreach k,$(K) $(PEER),$(call guest_module,$k))
 
 guest_options = --build $(BUILD) --kernel $(K) --transport $(TRANSPORT) \
 	$(addprefix --peer ,$(PEER)) $(addprefix --coverage ,$(DAPLT_COVERAGE)) $(GUEST)

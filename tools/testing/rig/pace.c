@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Preloaded into the stock tools, so that a suite can follow and pace them.
+ *
+ * The servers of dtest and dtestx announce their address before they listen, so
+ * a quick client is refused, whatever the provider. A server therefore says when
+ * it listens, and a client's first connect waits until its standard input ends.
+ */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <dat2/udat.h>
+
+static void __attribute__((__constructor__)) print_by_lines(void)
+{
+	setvbuf(stdout, NULL, _IOLBF, 0);
+}
+
+DAT_RETURN dat_psp_create(DAT_IA_HANDLE ia, DAT_CONN_QUAL qualifier, DAT_EVD_HANDLE evd,
+			  DAT_PSP_FLAGS flags, DAT_PSP_HANDLE *psp)
+{
+	typeof(dat_psp_create) *real = dlsym(RTLD_NEXT, __func__);
+	DAT_RETURN result = real(ia, qualifier, evd, flags, psp);
+
+	if (result == DAT_SUCCESS)
+		puts("(listening)");
+	return result;
+}
+
+DAT_RETURN dat_ep_connect(DAT_EP_HANDLE ep, DAT_IA_ADDRESS_PTR address, DAT_CONN_QUAL qualifier,
+			  DAT_TIMEOUT timeout, DAT_COUNT size, const DAT_PVOID data, DAT_QOS qos,
+			  DAT_CONNECT_FLAGS flags)
+{
+	typeof(dat_ep_connect) *real = dlsym(RTLD_NEXT, __func__);
+
+	while (getchar() != EOF)
+		;
+	return real(ep, address, qualifier, timeout, size, data, qos, flags);
+}
