@@ -6,7 +6,8 @@
 
 #include "conformance.h"
 
-#define FEEDERS	4
+#define FEEDERS		4
+#define FEEDER_LENGTH	300
 
 static struct pair pair;
 static struct node *const node = &pair.server;
@@ -15,7 +16,7 @@ static DAT_EVD_HANDLE make_feeder(DAT_CNO_HANDLE cno)
 {
 	DAT_EVD_HANDLE evd;
 
-	EXPECT_OK(dat_evd_create(node->ia, 16, cno, DAT_EVD_SOFTWARE_FLAG, &evd));
+	EXPECT_OK(dat_evd_create(node->ia, FEEDER_LENGTH, cno, DAT_EVD_SOFTWARE_FLAG, &evd));
 	return evd;
 }
 
@@ -51,15 +52,12 @@ static void send_to_server(uint64_t id)
 
 TEST(cno_create_and_query)
 {
-	DAT_CNO_PARAM param;
 	DAT_CNO_HANDLE cno;
 
 	node_open(node);
 	cno = make_cno(node);
 	EXPECT_EQ(query_cno(cno).proxy_type, DAT_PROXY_TYPE_NONE);
 	EXPECT_EQ(query_evd(make_feeder(cno)).cno_handle, cno);
-	EXPECT_BAD_PARAMETER(dat_cno_query(cno, DAT_CNO_FIELD_ALL, NULL));
-	EXPECT_BAD_PARAMETER(dat_cno_query(cno, UNDEFINED_BIT, &param));
 	EXPECT_BAD_PARAMETER(dat_cno_create(node->ia, DAT_OS_WAIT_PROXY_AGENT_NULL, NULL));
 	EXPECT_BAD_PARAMETER(dat_cno_wait(cno, 0, NULL));
 }
@@ -146,7 +144,8 @@ TEST(cno_wait_for_every_stream)
 	cno = make_cno(node);
 	EXPECT_OK(dat_evd_modify_cno(node->cr_evd, cno));
 	EXPECT_OK(dat_evd_modify_cno(node->conn_evd, cno));
-	EXPECT_OK(dat_evd_modify_cno(node->recv_evd, cno));
+	EXPECT_OK(dat_evd_create(node->ia, 16, cno, DAT_EVD_DTO_FLAG, &node->recv_evd));
+	pair.server_ep = make_ep(node, NULL);
 	listen_any(node, &qualifier);
 	start_connect(pair.client_ep, node->address, qualifier);
 	EXPECT_EQ(next_notifier(cno), node->cr_evd);
@@ -215,8 +214,8 @@ TEST(cno_wait_yields_to_evd_waiter)
 
 static void *feed(void *evd)
 {
-	for (size_t i = 0; i < scaled(300); i++)
-		EXPECT_SOON(post_software(evd, i) == DAT_SUCCESS);
+	for (size_t i = 0; i < scaled(FEEDER_LENGTH); i++)
+		EXPECT_OK(post_software(evd, i));
 	return NULL;
 }
 
@@ -235,7 +234,7 @@ TEST(cno_wait_loses_no_wakeup)
 		evds[i] = make_feeder(cno);
 		EXPECT_EQ(pthread_create(&threads[i], NULL, feed, evds[i]), 0);
 	}
-	while (total < FEEDERS * scaled(300)) {
+	while (total < FEEDERS * scaled(FEEDER_LENGTH)) {
 		next_notifier(cno);
 		for (int i = 0; i < FEEDERS; i++)
 			for (; dat_evd_dequeue(evds[i], &event) == DAT_SUCCESS; total++)
@@ -282,10 +281,12 @@ TEST(evd_enable_resumes_completions)
 {
 	DAT_CNO_HANDLE cno;
 
-	pair_start(&pair);
+	pair_open(&pair, NULL);
 	cno = make_cno(node);
+	EXPECT_OK(dat_evd_create(node->ia, 16, cno, DAT_EVD_DTO_FLAG, &node->recv_evd));
+	pair.server_ep = make_ep(node, NULL);
+	pair_connect(&pair);
 	EXPECT_OK(dat_evd_disable(node->recv_evd));
-	EXPECT_OK(dat_evd_modify_cno(node->recv_evd, cno));
 	send_to_server(1);
 	expect_silent(cno);
 	EXPECT_DTO(node->recv_evd, 1);

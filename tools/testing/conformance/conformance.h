@@ -16,7 +16,7 @@
 
 /* A bit that no mask and no set of flags defines. */
 #define UNDEFINED_BIT	0x40000000
-#define UNDEFINED_BIT64	(1ULL << 60)
+#define UNDEFINED_BIT64	0x1000000000000000ULL
 
 #define PAGE		(4 * KIB)
 #define LOCAL_RIGHTS	(DAT_MEM_PRIV_LOCAL_READ_FLAG | DAT_MEM_PRIV_LOCAL_WRITE_FLAG)

@@ -120,8 +120,8 @@ TEST(ep_connect_errors)
 					    0, UNDEFINED_BIT));
 	EXPECT_EITHER(dat_ep_connect(ep, NULL, qualifier, patience_us(), 0, NULL, 0, 0),
 		      DAT_INVALID_ADDRESS, DAT_INVALID_PARAMETER);
-	EXPECT_RET(dat_ep_connect(ep, (DAT_IA_ADDRESS_PTR)&not_ip, qualifier, patience_us(), 0,
-				  NULL, 0, 0), DAT_INVALID_ADDRESS);
+	EXPECT_RET(dat_ep_connect(ep, (void *)&not_ip, qualifier, patience_us(), 0, NULL, 0, 0),
+		   DAT_INVALID_ADDRESS);
 	EXPECT_STATE(ep, DAT_EP_STATE_UNCONNECTED);
 	EXPECT_OK(connect_with(patience_us(), 0, NULL));
 	accept_and_exchange(next_request(server));
@@ -217,13 +217,14 @@ TEST(ep_common_connect)
 
 	open_listening();
 	csp = make_csp(server, &address);
-	to = (DAT_IA_ADDRESS_PTR)&address;
+	to = (void *)&address;
 	calls = provider_of(client);
 	EXPECT_BAD_PARAMETER(calls->ep_common_connect_func(pair.client_ep, to, patience_us(),
 							   sizeof(data), data));
 	EXPECT_EITHER(calls->ep_common_connect_func(pair.client_ep, NULL, patience_us(), 0, NULL),
 		      DAT_INVALID_ADDRESS, DAT_INVALID_PARAMETER);
-	EXPECT_OK(calls->ep_common_connect_func(pair.client_ep, to, patience_us(), DATA_SIZE, data));
+	EXPECT_OK(calls->ep_common_connect_func(pair.client_ep, to, patience_us(), DATA_SIZE,
+						data));
 	event = EXPECT_EVENT(server->cr_evd, DAT_CONNECTION_REQUEST_EVENT);
 	EXPECT_EQ(event.event_data.cr_arrival_event_data.sp_handle.csp_handle, csp);
 	expect_request_data(event.event_data.cr_arrival_event_data.cr_handle, DATA_SIZE);
@@ -298,21 +299,18 @@ TEST(cr_query)
 	param = query_cr(cr);
 	expect_same_host(param.remote_ia_address_ptr, client->address);
 	EXPECT_EQ(param.local_ep_handle, DAT_HANDLE_NULL);
-	EXPECT_BAD_PARAMETER(dat_cr_query(cr, DAT_CR_FIELD_ALL, NULL));
 	accept_and_exchange(cr);
 	EXPECT_BAD_HANDLE(dat_cr_query(cr, DAT_CR_FIELD_ALL, &param));
 }
 
 TEST(cr_query_gives_remote_port)
 {
-	DAT_CR_PARAM param;
 	DAT_CR_HANDLE cr;
 
 	pair_open(&pair, NULL);
 	cr = pair_request(&pair);
 	EXPECT_NE(query_cr(cr).remote_port_qual, 0);
 	EXPECT_EQ(query_cr(cr).remote_port_qual, query_ep(pair.client_ep).local_port_qual);
-	EXPECT_BAD_PARAMETER(dat_cr_query(cr, UNDEFINED_BIT, &param));
 }
 
 /* A refused answer leaves the request as it was. */

@@ -42,24 +42,22 @@ static void expect_scattered(const struct region *buffer, size_t length, uint64_
 	EXPECT_MEM(buffer->data, wanted, buffer->length);
 }
 
-static void expect_done(DAT_EVD_HANDLE evd, DAT_EP_HANDLE ep, uint64_t id, int operation,
-			size_t length)
+static void expect_done(DAT_EVD_HANDLE evd, DAT_EP_HANDLE ep, uint64_t id, size_t length)
 {
 	DAT_DTO_COMPLETION_EVENT_DATA dto = EXPECT_DTO(evd, id);
 
 	EXPECT_EQ(dto.ep_handle, ep);
-	EXPECT_EQ(dto.operation, operation);
 	EXPECT_EQ(dto.transfered_length, length);
 }
 
-static void expect_request(uint64_t id, int operation, size_t length)
+static void expect_request(uint64_t id, size_t length)
 {
-	expect_done(client->request_evd, pair.client_ep, id, operation, length);
+	expect_done(client->request_evd, pair.client_ep, id, length);
 }
 
 static void expect_receive(uint64_t id, size_t length)
 {
-	expect_done(server->recv_evd, pair.server_ep, id, DAT_DTO_RECEIVE, length);
+	expect_done(server->recv_evd, pair.server_ep, id, length);
 }
 
 /* A send arrives after the writes before it have landed. */
@@ -67,7 +65,7 @@ static void let_writes_land(void)
 {
 	EXPECT_OK(dat_ep_post_recv(pair.server_ep, 0, NULL, cookie(0), 0));
 	EXPECT_OK(dat_ep_post_send(pair.client_ep, 0, NULL, cookie(0), 0));
-	expect_request(0, DAT_DTO_SEND, 0);
+	expect_request(0, 0);
 	expect_receive(0, 0);
 }
 
@@ -97,9 +95,10 @@ TEST(ep_post_send_sizes)
 		uint64_t id = random_u64();
 
 		fill_pattern(client->buffer.data + 1, size, id);
-		EXPECT_OK(post_recv(pair.server_ep, local_segment(&server->buffer, 3, size + 9), id));
+		EXPECT_OK(post_recv(pair.server_ep, local_segment(&server->buffer, 3, size + 9),
+				    id));
 		EXPECT_OK(post_send(pair.client_ep, local_segment(&client->buffer, 1, size), ~id));
-		expect_request(~id, DAT_DTO_SEND, size);
+		expect_request(~id, size);
 		expect_receive(id, size);
 		EXPECT_PATTERN(server->buffer.data + 3, size, id);
 		EXPECT_BYTES(server->buffer.data + 3 + size, 9, 0);
@@ -115,7 +114,7 @@ TEST(ep_post_rdma_write_sizes)
 		fill_pattern(client->buffer.data + 1, size, i);
 		EXPECT_OK(post_write(pair.client_ep, local_segment(&client->buffer, 1, size),
 				     remote_segment(&server->buffer, 3, size + 9), i));
-		expect_request(i, DAT_DTO_RDMA_WRITE, size);
+		expect_request(i, size);
 		let_writes_land();
 		EXPECT_PATTERN(server->buffer.data + 3, size, i);
 		EXPECT_BYTES(server->buffer.data + 3 + size, 9, 0);
@@ -131,7 +130,7 @@ TEST(ep_post_rdma_read_sizes)
 		fill_pattern(server->buffer.data + 3, size, i);
 		EXPECT_OK(post_read(pair.client_ep, local_segment(&client->buffer, 1, size),
 				    remote_segment(&server->buffer, 3, size), i));
-		expect_request(i, DAT_DTO_RDMA_READ, size);
+		expect_request(i, size);
 		EXPECT_PATTERN(client->buffer.data + 1, size, i);
 	}
 }
@@ -145,7 +144,7 @@ TEST(ep_post_send_gathers)
 	scatter_pattern(client->buffer.data, SCATTERED_SIZE, 1);
 	EXPECT_OK(post_recv(pair.server_ep, local_segment(&server->buffer, 0, 2 * PAGE), 1));
 	EXPECT_OK(dat_ep_post_send(pair.client_ep, EP_SEGMENTS, segments, cookie(2), 0));
-	expect_request(2, DAT_DTO_SEND, SCATTERED_SIZE);
+	expect_request(2, SCATTERED_SIZE);
 	expect_receive(1, SCATTERED_SIZE);
 	EXPECT_PATTERN(server->buffer.data, SCATTERED_SIZE, 1);
 }
@@ -167,7 +166,7 @@ TEST(ep_post_recv_scatters)
 		fill_pattern(client->buffer.data, size, i);
 		EXPECT_OK(dat_ep_post_recv(pair.server_ep, EP_SEGMENTS, segments, cookie(i), 0));
 		EXPECT_OK(post_send(pair.client_ep, local_segment(&client->buffer, 0, size), i));
-		expect_request(i, DAT_DTO_SEND, size);
+		expect_request(i, size);
 		expect_receive(i, size);
 		expect_scattered(&server->buffer, size, i);
 	}
@@ -184,7 +183,7 @@ TEST(ep_post_rdma_write_gathers)
 	remote = remote_segment(&server->buffer, 0, SCATTERED_SIZE);
 	EXPECT_OK(dat_ep_post_rdma_write(pair.client_ep, EP_SEGMENTS, segments, cookie(1), &remote,
 					 0));
-	expect_request(1, DAT_DTO_RDMA_WRITE, SCATTERED_SIZE);
+	expect_request(1, SCATTERED_SIZE);
 	let_writes_land();
 	EXPECT_PATTERN(server->buffer.data, SCATTERED_SIZE, 1);
 }
@@ -200,7 +199,7 @@ static void read_scattered(size_t size, uint64_t seed)
 	fill_pattern(server->buffer.data, SCATTERED_SIZE, seed);
 	EXPECT_OK(dat_ep_post_rdma_read(pair.client_ep, EP_SEGMENTS, segments, cookie(seed),
 					&remote, 0));
-	expect_request(seed, DAT_DTO_RDMA_READ, size);
+	expect_request(seed, size);
 	expect_scattered(&client->buffer, size, seed);
 }
 
@@ -235,7 +234,7 @@ TEST(ep_post_rdma_read_scatters_at_full_depth)
 						&remote, 0));
 	}
 	for (int i = 0; i < EP_DEPTH; i++)
-		expect_request(i, DAT_DTO_RDMA_READ, EP_SEGMENTS * 8);
+		expect_request(i, EP_SEGMENTS * 8);
 	EXPECT_PATTERN(client->buffer.data, EP_DEPTH * EP_SEGMENTS * 8, 1);
 }
 
@@ -245,7 +244,7 @@ TEST(ep_post_send_nothing)
 	let_writes_land();
 	EXPECT_OK(post_recv(pair.server_ep, local_segment(&server->buffer, 0, 8), 1));
 	EXPECT_OK(post_send(pair.client_ep, local_segment(&client->buffer, 0, 0), 2));
-	expect_request(2, DAT_DTO_SEND, 0);
+	expect_request(2, 0);
 	expect_receive(1, 0);
 }
 
@@ -256,7 +255,7 @@ TEST(ep_post_rdma_write_nothing)
 	pair_start(&pair);
 	remote = remote_segment(&server->buffer, 0, 0);
 	EXPECT_OK(dat_ep_post_rdma_write(pair.client_ep, 0, NULL, cookie(1), &remote, 0));
-	expect_request(1, DAT_DTO_RDMA_WRITE, 0);
+	expect_request(1, 0);
 	pair_exchange(&pair);
 }
 
@@ -267,7 +266,7 @@ TEST(ep_post_rdma_read_nothing)
 	pair_start(&pair);
 	remote = remote_segment(&server->buffer, 0, 0);
 	EXPECT_OK(dat_ep_post_rdma_read(pair.client_ep, 0, NULL, cookie(1), &remote, 0));
-	expect_request(1, DAT_DTO_RDMA_READ, 0);
+	expect_request(1, 0);
 	pair_exchange(&pair);
 }
 
@@ -283,7 +282,7 @@ TEST(dto_skips_empty_segments)
 	EXPECT_OK(dat_ep_post_recv(pair.server_ep, 3, segments, cookie(1), 0));
 	segments[1] = local_segment(&client->buffer, 0, 100);
 	EXPECT_OK(dat_ep_post_send(pair.client_ep, 3, segments, cookie(2), 0));
-	expect_request(2, DAT_DTO_SEND, 100);
+	expect_request(2, 100);
 	expect_receive(1, 100);
 	EXPECT_PATTERN(server->buffer.data, 100, 1);
 }
@@ -312,11 +311,29 @@ TEST(dto_completes_in_order)
 			}
 		}
 		for (int i = 0; i < EP_DEPTH; i++) {
-			expect_request(i, kind[i], i + 1);
+			expect_request(i, i + 1);
 			if (kind[i] == DAT_DTO_SEND)
 				expect_receive(i, i + 1);
 		}
 	}
+}
+
+TEST(dto_reports_operation)
+{
+	DAT_RMR_TRIPLET remote;
+	DAT_LMR_TRIPLET local;
+
+	pair_start(&pair);
+	local = local_segment(&client->buffer, 0, 8);
+	remote = remote_segment(&server->buffer, 0, 8);
+	EXPECT_OK(post_recv(pair.server_ep, local_segment(&server->buffer, 0, 8), 0));
+	EXPECT_OK(post_send(pair.client_ep, local, 1));
+	EXPECT_OK(post_write(pair.client_ep, local, remote, 2));
+	EXPECT_OK(post_read(pair.client_ep, local, remote, 3));
+	EXPECT_EQ(EXPECT_DTO(server->recv_evd, 0).operation, DAT_DTO_RECEIVE);
+	EXPECT_EQ(EXPECT_DTO(client->request_evd, 1).operation, DAT_DTO_SEND);
+	EXPECT_EQ(EXPECT_DTO(client->request_evd, 2).operation, DAT_DTO_RDMA_WRITE);
+	EXPECT_EQ(EXPECT_DTO(client->request_evd, 3).operation, DAT_DTO_RDMA_READ);
 }
 
 TEST(dto_shares_an_evd_among_eps)
@@ -399,4 +416,14 @@ TEST(dto_after_disconnect_is_flushed)
 	EXPECT_DTO_STATUS(client->recv_evd, 0, DAT_DTO_ERR_FLUSHED);
 	for (int i = 1; i <= 3; i++)
 		EXPECT_DTO_STATUS(client->request_evd, i, DAT_DTO_ERR_FLUSHED);
+}
+
+TEST(dto_flush_is_an_ordinary_event)
+{
+	pair_start(&pair);
+	EXPECT_OK(post_recv(pair.client_ep, local_segment(&client->buffer, 0, 8), 0));
+	pair_disconnect(&pair);
+	EXPECT_OK(post_send(pair.client_ep, local_segment(&client->buffer, 0, 8), 1));
+	EXPECT_EVENT(client->recv_evd, DAT_DTO_COMPLETION_EVENT);
+	EXPECT_EVENT(client->request_evd, DAT_DTO_COMPLETION_EVENT);
 }

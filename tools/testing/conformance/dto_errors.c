@@ -56,8 +56,8 @@ TEST(dto_refuses_bad_parameters)
 		EXPECT_BAD_PARAMETER(post(kind, -1, segments, 1, 0));
 		EXPECT_BAD_PARAMETER(post(kind, ARRAY_SIZE(segments), segments, 64, 0));
 	}
-	EXPECT_BAD_PARAMETER(dat_ep_post_rdma_write(pair.client_ep, 1, segments, cookie(0), NULL, 0));
-	EXPECT_BAD_PARAMETER(dat_ep_post_rdma_read(pair.client_ep, 1, segments, cookie(0), NULL, 0));
+	EXPECT_BAD_PARAMETER(dat_ep_post_rdma_write(pair.client_ep, 0, NULL, cookie(0), NULL, 0));
+	EXPECT_BAD_PARAMETER(dat_ep_post_rdma_read(pair.client_ep, 0, NULL, cookie(0), NULL, 0));
 	expect_unharmed();
 }
 
@@ -90,7 +90,8 @@ TEST(dto_refuses_lmr_of_another_pz)
 	pair_start(&pair);
 	foreign = make_foreign_region(client);
 	for (enum kind kind = 0; kind < KINDS; kind++)
-		EXPECT_RET(post_with(kind, local_segment(&foreign, 0, 8)), DAT_PROTECTION_VIOLATION);
+		EXPECT_RET(post_with(kind, local_segment(&foreign, 0, 8)),
+			   DAT_PROTECTION_VIOLATION);
 	expect_unharmed();
 }
 

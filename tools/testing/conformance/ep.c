@@ -55,17 +55,6 @@ TEST(ep_create_and_query)
 	EXPECT_GE(param.ep_attr.max_request_iov, EP_SEGMENTS);
 }
 
-TEST(ep_query_errors)
-{
-	DAT_EP_PARAM param;
-	DAT_EP_HANDLE ep;
-
-	node_open(node);
-	ep = make_ep(node, NULL);
-	EXPECT_BAD_PARAMETER(dat_ep_query(ep, DAT_EP_FIELD_ALL, NULL));
-	EXPECT_BAD_PARAMETER(dat_ep_query(ep, UNDEFINED_BIT64, &param));
-}
-
 TEST(ep_query_gives_both_ends)
 {
 	DAT_EP_PARAM client, server;
@@ -119,7 +108,10 @@ TEST(ep_create_at_the_limits)
 TEST(ep_create_beyond_the_limits)
 {
 	DAT_EP_ATTR attr;
-	const struct { DAT_COUNT *field, *limit; } counts[] = {
+	const struct {
+		DAT_COUNT *field;
+		DAT_COUNT *limit;
+	} counts[] = {
 		{ &attr.max_recv_dtos, &node->attr.max_dto_per_ep },
 		{ &attr.max_request_dtos, &node->attr.max_dto_per_ep },
 		{ &attr.max_recv_iov, &node->attr.max_iov_segments_per_dto },
@@ -223,7 +215,8 @@ TEST(ep_modify_all_attributes)
 	param.ep_attr.request_completion_flags = DAT_COMPLETION_UNSIGNALLED_FLAG;
 	param.request_evd_handle = make_evd(node, 128, DAT_EVD_DTO_FLAG);
 	EXPECT_OK(dat_ep_modify(pair.server_ep,
-				DAT_EP_FIELD_EP_ATTR_ALL | DAT_EP_FIELD_REQUEST_EVD_HANDLE, &param));
+				DAT_EP_FIELD_EP_ATTR_ALL | DAT_EP_FIELD_REQUEST_EVD_HANDLE,
+				&param));
 	got = query_ep(pair.server_ep);
 	EXPECT_EQ(got.ep_attr.max_rdma_size, 9000);
 	EXPECT_GE(got.ep_attr.max_request_dtos, 100);

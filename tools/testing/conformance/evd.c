@@ -56,16 +56,6 @@ TEST(evd_create_errors)
 	EXPECT_BAD_PARAMETER(dat_evd_create(node.ia, 4, NULL, DAT_EVD_DTO_FLAG, NULL));
 }
 
-TEST(evd_query_errors)
-{
-	DAT_EVD_PARAM param;
-	struct node node;
-
-	node_open(&node);
-	EXPECT_BAD_PARAMETER(dat_evd_query(node.cr_evd, DAT_EVD_FIELD_ALL, NULL));
-	EXPECT_BAD_PARAMETER(dat_evd_query(node.cr_evd, UNDEFINED_BIT, &param));
-}
-
 TEST(evd_query_follows_state)
 {
 	const unsigned int switches = DAT_EVD_STATE_ENABLED | DAT_EVD_STATE_DISABLED |

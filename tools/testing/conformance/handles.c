@@ -422,36 +422,67 @@ TEST(ia_objects_do_not_mix)
 	EXPECT_BAD_HANDLE(dat_evd_modify_cno(node->recv_evd, make_cno(&pair.client)));
 }
 
-/* Every query gives the IA as the consumer knows it. */
-TEST(ia_handle_in_queries)
+/* Queries an object with its whole mask, and any @extra bits. */
+static DAT_RETURN query_object(DAT_HANDLE_TYPE type, DAT_HANDLE handle, uint64_t extra, void *param)
 {
-	DAT_LMR_PARAM lmr;
-	DAT_PSP_PARAM psp;
-	DAT_RSP_PARAM rsp;
-	DAT_CNO_PARAM cno;
-	DAT_SRQ_PARAM srq;
-	DAT_RMR_PARAM rmr;
-	DAT_CSP_PARAM csp;
-	DAT_PZ_PARAM pz;
+	switch (type) {
+	case DAT_HANDLE_TYPE_CR:
+		return dat_cr_query(handle, DAT_CR_FIELD_ALL | extra, param);
+	case DAT_HANDLE_TYPE_EP:
+		return dat_ep_query(handle, DAT_EP_FIELD_ALL | extra << 20, param);
+	case DAT_HANDLE_TYPE_EVD:
+		return dat_evd_query(handle, DAT_EVD_FIELD_ALL | extra, param);
+	case DAT_HANDLE_TYPE_LMR:
+		return dat_lmr_query(handle, DAT_LMR_FIELD_ALL | extra, param);
+	case DAT_HANDLE_TYPE_PSP:
+		return dat_psp_query(handle, DAT_PSP_FIELD_ALL | extra, param);
+	case DAT_HANDLE_TYPE_PZ:
+		return dat_pz_query(handle, DAT_PZ_FIELD_ALL | extra, param);
+	case DAT_HANDLE_TYPE_RMR:
+		return dat_rmr_query(handle, DAT_RMR_FIELD_ALL | extra, param);
+	case DAT_HANDLE_TYPE_RSP:
+		return dat_rsp_query(handle, DAT_RSP_FIELD_ALL | extra, param);
+	case DAT_HANDLE_TYPE_CNO:
+		return dat_cno_query(handle, DAT_CNO_FIELD_ALL | extra, param);
+	case DAT_HANDLE_TYPE_SRQ:
+		return dat_srq_query(handle, DAT_SRQ_FIELD_ALL | extra, param);
+	default:
+		return provider_of(node)->csp_query_func(handle, DAT_CSP_FIELD_ALL | extra, param);
+	}
+}
 
+static void check_queries(void (*check)(DAT_HANDLE_TYPE type, DAT_HANDLE handle))
+{
 	pair_open(&pair, NULL);
-	EXPECT_EQ(query_evd(node->cr_evd).ia_handle, node->ia);
-	EXPECT_EQ(query_ep(pair.server_ep).ia_handle, node->ia);
-	EXPECT_OK(dat_pz_query(node->pz, DAT_PZ_FIELD_ALL, &pz));
-	EXPECT_EQ(pz.ia_handle, node->ia);
-	EXPECT_OK(dat_lmr_query(node->buffer.lmr, DAT_LMR_FIELD_ALL, &lmr));
-	EXPECT_EQ(lmr.ia_handle, node->ia);
-	EXPECT_OK(dat_psp_query(make_object(DAT_HANDLE_TYPE_PSP), DAT_PSP_FIELD_ALL, &psp));
-	EXPECT_EQ(psp.ia_handle, node->ia);
-	EXPECT_OK(dat_rsp_query(make_object(DAT_HANDLE_TYPE_RSP), DAT_RSP_FIELD_ALL, &rsp));
-	EXPECT_EQ(rsp.ia_handle, node->ia);
-	EXPECT_OK(dat_cno_query(make_cno(node), DAT_CNO_FIELD_ALL, &cno));
-	EXPECT_EQ(cno.ia_handle, node->ia);
-	EXPECT_OK(dat_srq_query(make_srq(node, 4), DAT_SRQ_FIELD_ALL, &srq));
-	EXPECT_EQ(srq.ia_handle, node->ia);
-	EXPECT_OK(dat_rmr_query(make_rmr(node), DAT_RMR_FIELD_ALL, &rmr));
-	EXPECT_EQ(rmr.ia_handle, node->ia);
-	EXPECT_OK(provider_of(node)->csp_query_func(make_object(DAT_HANDLE_TYPE_CSP),
-						    DAT_CSP_FIELD_ALL, &csp));
-	EXPECT_EQ(csp.ia_handle, node->ia);
+	for (DAT_HANDLE_TYPE type = 0; type <= DAT_HANDLE_TYPE_CSP; type++) {
+		test_context("handle type %d", type);
+		if (type != DAT_HANDLE_TYPE_IA)
+			check(type, make_object(type));
+	}
+}
+
+static void refuses_bad_parameters(DAT_HANDLE_TYPE type, DAT_HANDLE handle)
+{
+	EXPECT_BAD_PARAMETER(query_object(type, handle, 0, NULL));
+	EXPECT_BAD_PARAMETER(query_object(type, handle, UNDEFINED_BIT, node->buffer.data));
+}
+
+TEST(queries_refuse_bad_parameters)
+{
+	check_queries(refuses_bad_parameters);
+}
+
+/* All but a request's parameters start with the IA, which must be the handle the consumer has. */
+static void names_the_ia(DAT_HANDLE_TYPE type, DAT_HANDLE handle)
+{
+	DAT_IA_HANDLE *param = map_memory(PAGE);
+
+	EXPECT_OK(query_object(type, handle, 0, param));
+	if (type != DAT_HANDLE_TYPE_CR)
+		EXPECT_EQ(*param, node->ia);
+}
+
+TEST(queries_name_the_ia)
+{
+	check_queries(names_the_ia);
 }

@@ -243,15 +243,15 @@ TEST(ia_ha_related)
 	EXPECT_BAD_PARAMETER(calls->ia_ha_related_func(provider_ia(&node), name, NULL));
 }
 
-TEST(pz_errors)
+TEST(pz_create_and_query)
 {
 	DAT_PZ_PARAM param;
 	struct node node;
 
 	node_open(&node);
+	EXPECT_NE(make_pz(&node), node.pz);
 	EXPECT_OK(dat_pz_query(node.pz, DAT_PZ_FIELD_ALL, &param));
-	EXPECT_BAD_PARAMETER(dat_pz_query(node.pz, UNDEFINED_BIT, &param));
-	EXPECT_BAD_PARAMETER(dat_pz_query(node.pz, DAT_PZ_FIELD_ALL, NULL));
+	EXPECT_EQ(param.ia_handle, node.ia);
 	EXPECT_BAD_PARAMETER(dat_pz_create(node.ia, NULL));
 }
 

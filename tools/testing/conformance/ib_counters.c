@@ -99,7 +99,8 @@ TEST(ib_counters_print)
 	start_counting();
 	client_write(&pair, remote_segment(&server->buffer, 0, 12345), 1);
 	EXPECT_SYS(dup2(file, STDOUT_FILENO));
-	result = dat_extension_op(pair.client_ep, DAT_IB_PRINT_COUNTERS_OP, DCNT_EP_ALL_COUNTERS, 0);
+	result = dat_extension_op(pair.client_ep, DAT_IB_PRINT_COUNTERS_OP, DCNT_EP_ALL_COUNTERS,
+				  0);
 	fflush(stdout);
 	EXPECT_SYS(dup2(saved, STDOUT_FILENO));
 	EXPECT_OK(result);

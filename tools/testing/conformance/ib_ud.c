@@ -69,7 +69,7 @@ static struct resolution resolve(const struct node *from, DAT_EP_HANDLE from_ep,
 	found.active = extension_of(&event);
 	EXPECT_EQ(found.active.type, DAT_IB_UD_REMOTE_AH);
 	EXPECT(found.active.remote_ah.ah);
-	expect_same_host((DAT_IA_ADDRESS_PTR)&found.active.remote_ah.ia_addr, to->address);
+	expect_same_host((void *)&found.active.remote_ah.ia_addr, to->address);
 
 	event = EXPECT_EVENT(to->conn_evd, DAT_IB_UD_CONNECTION_EVENT_ESTABLISHED);
 	EXPECT_EQ(event.event_data.connect_event_data.ep_handle, to_ep);
@@ -205,7 +205,8 @@ TEST(ib_ud_times_out)
 
 	open_ud();
 	listen_any(server, &qualifier);
-	EXPECT_OK(dat_ep_connect(pair.client_ep, server->address, qualifier, 100000, 0, NULL, 0, 0));
+	EXPECT_OK(dat_ep_connect(pair.client_ep, server->address, qualifier, 100000, 0, NULL, 0,
+				 0));
 	expect_connect_error();
 }
 

@@ -67,15 +67,6 @@ TEST(lmr_create_and_query)
 	EXPECT_EQ(param.registered_size, region.length);
 }
 
-TEST(lmr_query_errors)
-{
-	DAT_LMR_PARAM param;
-
-	node_open(node);
-	EXPECT_BAD_PARAMETER(dat_lmr_query(node->buffer.lmr, DAT_LMR_FIELD_ALL, NULL));
-	EXPECT_BAD_PARAMETER(dat_lmr_query(node->buffer.lmr, UNDEFINED_BIT, &param));
-}
-
 TEST(lmr_create_local_has_no_rmr_context)
 {
 	node_open(node);

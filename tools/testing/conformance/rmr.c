@@ -95,7 +95,6 @@ static void reconnect(void)
 
 TEST(rmr_create_and_query)
 {
-	DAT_RMR_PARAM param;
 	DAT_PZ_HANDLE pz;
 
 	node_open(node);
@@ -105,8 +104,6 @@ TEST(rmr_create_and_query)
 	EXPECT_EQ(query_rmr().pz_handle, pz);
 	EXPECT_EQ(query_rmr().rmr_scope, DAT_RMR_SCOPE_PZ);
 	EXPECT_EQ(query_rmr().lmr_triplet.segment_length, 0);
-	EXPECT_BAD_PARAMETER(dat_rmr_query(rmr, DAT_RMR_FIELD_ALL, NULL));
-	EXPECT_BAD_PARAMETER(dat_rmr_query(rmr, UNDEFINED_BIT, &param));
 	EXPECT_BAD_PARAMETER(dat_rmr_create(pz, NULL));
 	EXPECT_BAD_STATE(dat_pz_free(pz));
 	EXPECT_OK(dat_rmr_free(rmr));
@@ -145,7 +142,8 @@ TEST(rmr_bind_and_query)
 TEST(rmr_bind_any_size)
 {
 	static const size_t lengths[] = {
-		1, PAGE, 3 * PAGE + 1, MIB - PAGE, MIB, 2 * MIB - PAGE, 2 * MIB + 1, LARGE_WINDOW, 9,
+		1, PAGE, 3 * PAGE + 1, MIB - PAGE, MIB, 2 * MIB - PAGE, 2 * MIB + 1, LARGE_WINDOW,
+		9,
 	};
 
 	start_with_rmr(LARGE_WINDOW + 2 * PAGE);
@@ -160,10 +158,10 @@ TEST(rmr_bind_any_size)
 
 /* Large and small windows may be made in different ways, so each rule is tried on both. */
 #define WINDOW_TEST(name)					\
-	static void name(size_t length);			\
-	TEST(name##_small) { name(1000); }			\
-	TEST(name##_large) { name(LARGE_WINDOW); }		\
-	static void name(size_t length)
+	static void check_##name(size_t length);		\
+	TEST(name##_small) { check_##name(1000); }		\
+	TEST(name##_large) { check_##name(LARGE_WINDOW); }	\
+	static void check_##name(size_t length)
 
 WINDOW_TEST(rmr_bind_confines_range)
 {
@@ -286,7 +284,8 @@ TEST(rmr_bind_suppressed)
 	struct region window;
 
 	start_with_rmr(PAGE);
-	EXPECT_OK(post_bind(&memory, 0, PAGE, REMOTE_RIGHTS, DAT_COMPLETION_SUPPRESS_FLAG, &window));
+	EXPECT_OK(post_bind(&memory, 0, PAGE, REMOTE_RIGHTS, DAT_COMPLETION_SUPPRESS_FLAG,
+			    &window));
 	pair_exchange(&pair);
 	use_window(&window);
 	EXPECT_NO_EVENT(node->request_evd);

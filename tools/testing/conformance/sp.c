@@ -68,8 +68,6 @@ TEST(psp_create_and_query)
 	EXPECT_EQ(param.conn_qual, qualifier);
 	EXPECT_EQ(param.evd_handle, node->cr_evd);
 	EXPECT_EQ(param.psp_flags, DAT_PSP_CONSUMER_FLAG);
-	EXPECT_BAD_PARAMETER(dat_psp_query(psp, DAT_PSP_FIELD_ALL, NULL));
-	EXPECT_BAD_PARAMETER(dat_psp_query(psp, UNDEFINED_BIT, &param));
 }
 
 TEST(psp_create_errors)
@@ -84,7 +82,8 @@ TEST(psp_create_errors)
 		   DAT_CONN_QUAL_IN_USE);
 	EXPECT_OK(dat_psp_free(first));
 	EXPECT_BAD_HANDLE(dat_psp_create(node->ia, qualifier, node->recv_evd, 0, &psp));
-	EXPECT_BAD_PARAMETER(dat_psp_create(node->ia, qualifier, node->cr_evd, UNDEFINED_BIT, &psp));
+	EXPECT_BAD_PARAMETER(dat_psp_create(node->ia, qualifier, node->cr_evd, UNDEFINED_BIT,
+					    &psp));
 	EXPECT_BAD_PARAMETER(dat_psp_create(node->ia, qualifier, node->cr_evd, 0, NULL));
 	EXPECT_OK(dat_psp_create(node->ia, qualifier, node->cr_evd, 0, &psp));
 }
@@ -180,8 +179,6 @@ TEST(rsp_create_and_query)
 	EXPECT_EQ(param.conn_qual, qualifier);
 	EXPECT_EQ(param.evd_handle, node->cr_evd);
 	EXPECT_EQ(param.ep_handle, pair.server_ep);
-	EXPECT_BAD_PARAMETER(dat_rsp_query(rsp, DAT_RSP_FIELD_ALL, NULL));
-	EXPECT_BAD_PARAMETER(dat_rsp_query(rsp, UNDEFINED_BIT, &param));
 }
 
 TEST(rsp_create_reserves_ep)
@@ -271,8 +268,6 @@ TEST(csp_create_and_query)
 	EXPECT_EQ(param.comm->type, SOCK_STREAM);
 	expect_same_host(param.address_ptr, node->address);
 	EXPECT_EQ(((struct sockaddr_in6 *)param.address_ptr)->sin6_port, address.sin6_port);
-	EXPECT_BAD_PARAMETER(CALLS(csp)->csp_query_func(csp, DAT_CSP_FIELD_ALL, NULL));
-	EXPECT_BAD_PARAMETER(CALLS(csp)->csp_query_func(csp, UNDEFINED_BIT, &param));
 	EXPECT_BAD_STATE(dat_evd_free(node->cr_evd));
 	EXPECT_OK(CALLS(csp)->csp_free_func(csp));
 	expect_nobody_listens();

@@ -162,9 +162,14 @@ void test_no_event(const char *file, int line, DAT_EVD_HANDLE evd)
 DAT_DTO_COMPLETION_EVENT_DATA test_dto(const char *file, int line, DAT_EVD_HANDLE evd,
 				       uint64_t id, int status)
 {
-	DAT_EVENT event = test_event(file, line, evd, DAT_DTO_COMPLETION_EVENT);
+	DAT_EVENT event = wait_for(file, line, evd, "a completion");
 	DAT_DTO_COMPLETION_EVENT_DATA dto = event.event_data.dto_completion_event_data;
 
+	/* A failure may be an extension's, and OFA's provider reports failed receives as such. */
+	if (event.event_number != DAT_DTO_COMPLETION_EVENT &&
+	    ((int)event.event_number != DAT_IB_DTO_EVENT || status == DAT_DTO_SUCCESS))
+		test_fail(file, line, "got %s, wanted a completion",
+			  event_name(event.event_number));
 	if (dto.user_cookie.as_64 != id ||
 	    (status == DTO_ANY_ERROR ? dto.status == DAT_DTO_SUCCESS : (int)dto.status != status))
 		test_fail(file, line, "got cookie %llu with %s, wanted cookie %llu with %s",

@@ -8,9 +8,6 @@
 #define QUALIFIERS	20000
 #define EXCHANGE_SIZE	(KIB / 2)
 
-/* libdat2 exports this, but its headers do not declare it. */
-DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE index, DAT_IA_HANDLE *ia);
-
 void node_open_named(struct node *node, const char *name)
 {
 	memset(node, 0, sizeof(*node));

@@ -14,6 +14,9 @@
 
 #include "harness.h"
 
+/* libdat2 exports this, but its headers do not declare it. */
+DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE index, void **ia);
+
 /* Names, for messages */
 const char *return_name(DAT_RETURN result);
 const char *event_name(int number);

@@ -170,7 +170,7 @@ uint64_t now_us(void)
 
 unsigned int patience_us(void)
 {
-	return 10000000 * slowdown();
+	return env_number("PATIENCE", 10) * 1000000 * slowdown();
 }
 
 unsigned int quiet_us(void)
@@ -318,7 +318,7 @@ void become_nobody(void)
 	EXPECT_SYS(prctl(PR_SET_DUMPABLE, 1));
 }
 
-static _Noreturn void enter_case(const struct test_case *test, int output)
+NORETURN static void enter_case(const struct test_case *test, int output)
 {
 	sigset_t none;
 

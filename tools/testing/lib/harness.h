@@ -8,7 +8,8 @@
  * ends, so a case need not clean up. A failed expectation ends the case, and
  * fails it from whichever of its threads or child processes it comes.
  *
- * Environment: SLOWDOWN multiplies time limits; SEED changes the random stream.
+ * Environment: SLOWDOWN multiplies time limits; PATIENCE is the seconds to wait
+ * for something that must happen; SEED changes the random stream.
  */
 #ifndef TESTING_HARNESS_H
 #define TESTING_HARNESS_H
@@ -24,6 +25,8 @@
 #include <unistd.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(text, first) __attribute((__format__(printf, text, first)))
+#define NORETURN __attribute((__noreturn__))
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
 
@@ -51,11 +54,10 @@ void test_register(struct test_case *test);
 /* Runs the cases that the arguments name. For a program with a main() of its own. */
 int test_main(int argc, char **argv);
 
-_Noreturn void test_fail(const char *file, int line, const char *format, ...)
-	__attribute__((__format__(printf, 3, 4)));
-_Noreturn void test_skip(const char *format, ...) __attribute__((__format__(printf, 1, 2)));
+NORETURN PRINTF_LIKE(3, 4) void test_fail(const char *file, int line, const char *format, ...);
+NORETURN PRINTF_LIKE(1, 2) void test_skip(const char *format, ...);
 /* Names what the calling thread is doing, such as a loop's round, for a failure to print. */
-void test_context(const char *format, ...) __attribute__((__format__(printf, 1, 2)));
+PRINTF_LIKE(1, 2) void test_context(const char *format, ...);
 
 void test_compare(const char *file, int line, const char *text, long long got,
 		  const char *relation, long long wanted);
@@ -64,7 +66,8 @@ void test_strings(const char *file, int line, const char *text, const char *got,
 void test_errno(const char *file, int line, const char *text, long result, int wanted);
 long test_syscall(const char *file, int line, const char *text, long result);
 
-#define HERE __FILE__, __LINE__
+#define ARGUMENTS(...)	__VA_ARGS__
+#define HERE		ARGUMENTS(__FILE__, __LINE__)
 
 #define FAIL(...)	test_fail(HERE, __VA_ARGS__)
 #define SKIP(...)	test_skip(__VA_ARGS__)
@@ -97,7 +100,7 @@ void test_poll_pause(const char *file, int line, const char *text, uint64_t dead
 /* Time */
 unsigned int slowdown(void);
 uint64_t now_us(void);
-/* How long to wait for something that must happen: 10 s, times SLOWDOWN. */
+/* How long to wait for something that must happen: PATIENCE or 10 s, times SLOWDOWN. */
 unsigned int patience_us(void);
 /* How long to watch for something that must not happen. */
 unsigned int quiet_us(void);
