@@ -24,6 +24,10 @@ class Results:
     def counts(self) -> tuple[int, int, int]:
         return len(self.passed), len(self.failed), len(self.skipped)
 
+    def __str__(self) -> str:
+        passed, failed, skipped = self.counts()
+        return f"{passed} passed, {failed} failed" + f", {skipped} skipped" * bool(skipped)
+
     def add(self, other: "Results", prefix: str = "") -> None:
         self.passed += [prefix + name for name in other.passed]
         self.failed += [prefix + name for name in other.failed]

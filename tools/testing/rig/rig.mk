@@ -5,7 +5,7 @@ K		?= 6.12
 TRANSPORT	?= rxe
 rig		:= tools/testing/rig
 
-.PHONY: prepare test guest shell
+.PHONY: prepare test guest shell demo check lint coverage
 
 $(testlib): $(call objects,$(wildcard tools/testing/lib/*.c))
 	$(call show,AR)
@@ -55,9 +55,11 @@ $(kunit_module): $(call guest_module,debug)
 suite := $(firstword $(foreach word,$(T),$(if $(findstring =,$(word)),,$(word))))
 needed := $(or $(filter $(BUILD)/tests/$(suite),$(tests)), \
 	$(if $(filter kunit,$(suite)),$(kunit_module)), \
-	$(if $(filter stock,$(suite)),$(product)),$(tools) $(tests))
+	$(if $(filter rig,$(suite)),$(call guest_module,6.12)), \
+	$(if $(filter stock load,$(suite)),$(product)),$(tools) $(tests))
 
-prepare: $(product) $(needed) $(helpers) $(foreach k,$(K) $(PEER),$(call guest_module,$k))
+prepare: $(product) $(needed) $(helpers) \
+	$(foreach k,$(filter-out host,$(K) $(PEER)),$(call guest_module,$k))
 
 guest_options = --build $(BUILD) --kernel $(K) --transport $(TRANSPORT) \
 	$(addprefix --peer ,$(PEER)) $(addprefix --coverage ,$(DAPLT_COVERAGE)) $(GUEST)
@@ -76,3 +78,30 @@ guest: prepare
 
 shell: prepare
 	$(Q)$(rig)/guest $(guest_options) --shell
+
+jobs = -j$(shell nproc)
+
+# A build folder of its own, because its kernel is prepared without siw.
+demo:
+	$(Q)$(rig)/packages demo
+	$(Q)NO_SIW=1 $(MAKE) $(jobs) BUILD=$(BUILD)/demo show= prepare T=stock
+	@echo 'Starting a guest...'
+	$(Q)$(rig)/guest --build $(BUILD)/demo --kernel $(K) $(rig)/demo
+
+check:
+	$(Q)$(rig)/packages check
+	$(Q)$(rig)/check
+
+lint:
+	$(Q)$(rig)/packages check
+	$(Q)$(rig)/guest --kernel host --test $(call quote,lint $(value T))
+
+ifeq ($(BUILD),build/coverage)
+$(call objects,$(provider_sources)): cflags += --coverage -fprofile-update=atomic -O0
+$(provider): private ldflags += --coverage
+endif
+
+coverage:
+	$(Q)$(rig)/packages check
+	$(Q)$(MAKE) $(jobs) BUILD=build/coverage DAPLT_COVERAGE=gcov show= prepare K=debug
+	$(Q)$(rig)/coverage

@@ -34,7 +34,7 @@ TESTING = ("mitigations=off", "norandmaps")
 def parser(description: str | None = None) -> argparse.ArgumentParser:
     result = argparse.ArgumentParser(description=description)
     add = result.add_argument
-    add("--kernel", choices=KERNELS, default="6.12")
+    add("--kernel", choices=[*KERNELS, "host"], default="6.12", help="host: use no guest")
     add("--transport", choices=["rxe", "siw"], default="rxe")
     add("--peer", choices=KERNELS, help="start a second guest with this kernel")
     add("--test", action="store_true", help="the command is [NAME=VALUE...] SUITE [CASE...]")
@@ -65,6 +65,13 @@ def suite_command(text: str, build: Path) -> str:
             words[at] = str(folder / words[at])
             return shlex.join(["env", *words])
     raise RigError(f"no suite named {words[at]} in {folders[0]} or {folders[1]}")
+
+
+def host_environment(build: Path, out: Path) -> dict[str, str]:
+    """For a suite that needs no guest."""
+    return os.environ | {
+        "TOP": str(TOP), "BUILD": str(build), "OUT": str(out), "KERNEL": "host",
+        "PATH": f"{build}/bin:{os.environ['PATH']}", "LD_LIBRARY_PATH": f"{build}/lib"}
 
 
 class Guest:
@@ -100,7 +107,7 @@ class Guest:
                 "PEER_ADDRESS": f"192.0.2.{other}", "PEER_ADDRESS6": f"2001:db8::{other}",
                 "RIG_ADDRESS": f"198.51.100.{side}", "RIG_PEER_ADDRESS": f"198.51.100.{other}"}
         if options.coverage == "gcov":
-            result["GCOV_PREFIX"] = "/tmp/gcov"
+            result |= {"GCOV_PREFIX": "/tmp/gcov-provider", "GCOV_PREFIX_STRIP": "99"}
         return result | dict(setting.partition("=")[::2] for setting in options.env)
 
     def write_job(self, command: str) -> None:
@@ -131,6 +138,8 @@ class Guest:
     def start(self, wires: list[socket.socket]) -> None:
         options = self.options
         append = [*ALWAYS, *options.append]
+        if self.name == "debug":
+            append.append("dummy.numdummies=0")
         if not options.plain:
             append += TESTING if self.name == "debug" else (*TESTING, "slub_debug=FZP")
         kvm = not options.icount and machine.kvm_works(self.kernel)
