@@ -17,13 +17,14 @@ all: module tools
 
 # The module. Linux 6.1 writes objects beside their sources, so each kernel
 # builds in a tree of links.
-module_sources := $(wildcard Kbuild) $(shell find $(wildcard daplt include kunit) Makefile -type f)
+module_tree := $(wildcard Kbuild dkms.conf daplt include)
+module_sources := $(shell find $(module_tree) -type f)
 
 # $(call kbuild,KERNEL TREE,FOLDER[,ARGUMENTS])
 define kbuild
 @test -f $1/Makefile || { echo "No kernel headers in $1: install them, or set KDIR." >&2; exit 1; }
 $(Q)mkdir -p $2 && find $2 -xtype l -delete
-$(Q)cp -rsn $(abspath $(wildcard Kbuild daplt include kunit)) $2
+$(Q)cp -rsn $(abspath $(module_tree) $(wildcard kunit)) $2
 +$(Q)$(MAKE) -C $1 M=$(abspath $2) $3 modules
 endef
 
@@ -84,7 +85,7 @@ tests :=
 testlib := $(BUILD)/lib/libtesting.a
 
 include $(wildcard tools/*/build.mk tools/testing/*/build.mk)
-include tools/testing/rig/rig.mk
+include tools/testing/rig/rig.mk dist/install.mk
 
 tools: $(tools)
 tests: $(tools) $(tests)
@@ -93,15 +94,17 @@ clean:
 	rm -rf $(BUILD)
 
 help:
-	@echo 'make [KDIR=]     the module and user space; or "make module", "make tools"'
-	@echo 'make install     user space and its configuration (PREFIX, DESTDIR); "make uninstall"'
-	@echo 'make deb         Debian packages'
-	@echo 'make demo        stock dtest over daplt, in a QEMU guest'
-	@echo 'make check       lint and every test of tools/testing/plan'
-	@echo 'make lint        checkpatch, sparse, W=1 -Werror, shellcheck, mypy'
-	@echo 'make test T=     one suite or case; also "make guest CMD=" and "make shell"'
-	@echo 'make coverage    line coverage of the module and the provider'
-	@echo 'make bench       daplt against the OFA provider'
+	@echo 'make [KDIR=]        the module and user space; or "make module", "make tools"'
+	@echo 'make install        user space and its configuration (PREFIX, DESTDIR); "make uninstall"'
+	@echo 'make install-dkms   the module, through DKMS; "make uninstall-dkms"'
+	@echo 'make deb            Debian packages'
+	@echo 'make demo           stock dtest over daplt, in a QEMU guest'
+	@echo 'make check          lint and every test of tools/testing/plan'
+	@echo 'make lint           checkpatch, sparse, W=1 -Werror, shellcheck, mypy'
+	@echo 'make test T=        one suite or case; also "make guest CMD=" and "make shell"'
+	@echo 'make coverage       line coverage of the module and the provider'
+	@echo 'make check-install  installation and removal, in a clean Debian guest'
+	@echo 'make bench          daplt against the OFA provider'
 	@echo 'docs/testing.md describes the rest.'
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -5,7 +5,7 @@ K		?= 6.12
 TRANSPORT	?= rxe
 rig		:= tools/testing/rig
 
-.PHONY: prepare test guest shell demo check lint coverage
+.PHONY: prepare test guest shell demo check lint coverage check-install
 
 $(testlib): $(call objects,$(wildcard tools/testing/lib/*.c))
 	$(call show,AR)
@@ -47,7 +47,7 @@ $(BUILD)/module/%$(variant)/daplt.ko: $(BUILD)/kernel/%/vmlinuz $(module_sources
 	$(call kbuild,$(realpath $(<D))/build,$(@D),$(guest_kbuild))
 	$(Q)touch $@
 
-$(kunit_module): $(call guest_module,debug)
+$(kunit_module): $(call guest_module,debug) $(wildcard kunit/*)
 	$(call kbuild,$(realpath $(BUILD)/kernel/debug)/build,$(@D),$(guest_kbuild) DAPLT_KUNIT=1)
 	$(Q)touch $(@D)/daplt.ko $@
 
@@ -105,3 +105,7 @@ coverage:
 	$(Q)$(rig)/packages check
 	$(Q)$(MAKE) $(jobs) BUILD=build/coverage DAPLT_COVERAGE=gcov show= prepare K=debug
 	$(Q)$(rig)/coverage
+
+check-install: deb $(helpers)
+	$(Q)$(rig)/packages check-install
+	$(Q)$(rig)/guest --kernel host --out $(BUILD)/out/install --test $(call quote,install $(value T))

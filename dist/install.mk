@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0
+# Installation and Debian packages. See docs/install.md.
+
+PREFIX	?= /usr/local
+LIBDIR	?= $(PREFIX)/lib
+UDEVDIR	?= $(PREFIX)/lib/udev
+
+.PHONY: install uninstall install-dkms uninstall-dkms deb
+
+# Each word is SOURCE:DESTINATION.
+programs := $(dapltctl):$(PREFIX)/bin/dapltctl
+manuals := $(wildcard tools/dapltctl/*.[1-8] tools/libdaplt/*.[1-8])
+files := $(provider):$(LIBDIR)/libdaplt.so.2 \
+	include/uapi/rdma/daplt.h:$(PREFIX)/include/rdma/daplt.h \
+	$(foreach page,$(manuals), \
+		$(page):$(PREFIX)/share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
+	tools/dapltctl/dapltctl.bash:$(PREFIX)/share/bash-completion/completions/dapltctl \
+	dist/udev.rules:$(UDEVDIR)/rules.d/90-daplt.rules \
+	dist/modprobe.conf:$(PREFIX)/lib/modprobe.d/daplt.conf \
+	dist/modules-load.conf:$(PREFIX)/lib/modules-load.d/daplt.conf
+
+destination = "$(DESTDIR)$(lastword $(subst :, ,$1))"
+define install_file
+install -D -m $1 $(firstword $(subst :, ,$2)) $(call destination,$2)
+
+endef
+# Only root, installing for this machine, can and should change its state.
+for_this_machine = $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
+
+install: $(product)
+	$(foreach file,$(programs),$(call install_file,755,$(file)))
+	$(foreach file,$(files),$(call install_file,644,$(file)))
+	ln -sf libdaplt.so.2 "$(DESTDIR)$(LIBDIR)/libdaplt.so"
+	$(if $(for_this_machine),ldconfig)
+
+uninstall:
+	rm -f $(foreach file,$(programs) $(files) $(LIBDIR)/libdaplt.so,$(call destination,$(file)))
+	$(if $(for_this_machine),ldconfig)
+
+# DKMS looks in /usr/src, whatever the prefix.
+dkms_tree = $(DESTDIR)/usr/src/daplt-$(VERSION)
+
+install-dkms:
+	rm -rf "$(dkms_tree)"
+	$(foreach file,$(module_sources),$(Q)$(call install_file,644,$(file):/usr/src/daplt-$(VERSION)/$(file)))
+	$(if $(DESTDIR),,$(dkms_remove))
+	$(if $(DESTDIR),,dkms install daplt/$(VERSION))
+
+uninstall-dkms:
+	$(if $(DESTDIR),,$(dkms_remove))
+	rm -rf "$(dkms_tree)"
+
+dkms_remove = if [ -n "$$(dkms status daplt/$(VERSION))" ]; then dkms remove daplt/$(VERSION) --all; fi
+
+# dpkg-buildpackage cleans its tree and writes beside it, so it gets a copy.
+deb:
+	$(Q)tools/testing/rig/packages deb
+	$(Q)rm -rf $(BUILD)/deb && mkdir -p $(BUILD)/deb/source
+	$(Q)cp -r Makefile README.md $(module_tree) debian dist docs tools $(BUILD)/deb/source
+	$(Q)cd $(BUILD)/deb/source && env -u MAKEFLAGS dpkg-buildpackage -b --no-sign >../log 2>&1 || \
+		{ tail -n 30 ../log; echo "The log is $(BUILD)/deb/log."; exit 1; } >&2
+	$(Q)rm -rf $(BUILD)/deb/source
+	$(Q)lintian --allow-root --fail-on error $(BUILD)/deb/*.changes
+	@ls $(BUILD)/deb/*.deb
