@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Opening the module, and explaining why that failed. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "device.h"
+#include "error.h"
+
+int set_fault(struct fault *fault, int error, const char *cure, const char *cause, ...)
+{
+	va_list arguments;
+
+	fault->error = error;
+	snprintf(fault->cure, sizeof(fault->cure), "%s", cure);
+	va_start(arguments, cause);
+	vsnprintf(fault->cause, sizeof(fault->cause), cause, arguments);
+	va_end(arguments);
+	return -1;
+}
+
+int errno_fault(struct fault *fault, int error, const char *what)
+{
+	const char *limit = errno_limit(error);
+
+	if (limit)
+		return set_fault(fault, error, limit, "cannot %s", what);
+	return set_fault(fault, error, "see the kernel's log (dmesg)", "cannot %s: %s", what,
+			 strerror(error));
+}
+
+/* Returns a descriptor that is not bound to an address yet. */
+int device_open(struct fault *fault)
+{
+	int fd = open(DEVICE_NODE, O_RDWR | O_CLOEXEC);
+	int error = errno;
+
+	if (fd >= 0)
+		return fd;
+	if (error == EACCES || error == EPERM)
+		return set_fault(fault, EPERM, "give it mode 0666, as daplt's udev rule does",
+				 "no permission to open " DEVICE_NODE);
+	if (error != ENOENT && error != ENODEV && error != ENXIO)
+		return errno_fault(fault, error, "open " DEVICE_NODE);
+	if (access("/sys/module/daplt", F_OK))
+		return set_fault(fault, ENOTTY, "run modprobe daplt",
+				 "the daplt module is not loaded");
+	return set_fault(fault, ENOTTY,
+			 "reload the module, or pass the device into this container",
+			 DEVICE_NODE " is missing");
+}
+
+static int abi_fault(int fd, struct fault *fault)
+{
+	struct daplt_info info = { .size = sizeof(info) };
+
+	if (ioctl(fd, DAPLT_INFO, &info))
+		return set_fault(fault, ENOTTY, "remove it, and reload the module",
+				 DEVICE_NODE " is not the module's device");
+	return set_fault(fault, EPROTO, "install one release of both, and reload the module",
+			 "ABI mismatch: the module (%s) has version %u, the provider (%s) %u",
+			 info.out_version, info.out_abi, DAPLT_VERSION, DAPLT_ABI_VERSION);
+}
+
+int device_bind(int fd, const struct daplt_address *address, struct fault *fault)
+{
+	struct daplt_ia_open request = {
+		.size = sizeof(request),
+		.abi = DAPLT_ABI_VERSION,
+		.address = *address,
+	};
+	char text[INET6_ADDRSTRLEN];
+	int error;
+
+	if (!ioctl(fd, DAPLT_IA_OPEN, &request))
+		return 0;
+	error = errno;
+	inet_ntop(address->family, address->bytes, text, sizeof(text));
+	switch (error) {
+	case EPROTO:
+	case ENOTTY:
+		return abi_fault(fd, fault);
+	case ENONET:
+		return set_fault(fault, error, "run the program in the host's",
+				 "this network namespace is not supported");
+	case EAFNOSUPPORT:
+	case EADDRNOTAVAIL:
+		return set_fault(fault, error, "name a local interface or address in dat.conf",
+				 "%s is not a usable address of this host", text);
+	case ENXIO:
+		return set_fault(fault, error,
+				 "load the adapter's RDMA driver, or add rxe or siw with rdma link add",
+				 "no RDMA device has the address %s", text);
+	case EPROTONOSUPPORT:
+		return set_fault(fault, error, "use an adapter that daplt(7) lists",
+				 "the driver of the RDMA device at %s is not supported", text);
+	default:
+		return errno_fault(fault, error, "open the RDMA device");
+	}
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* An endpoint's zone, queues and attributes: checking them, and their forms on either side. */
+#include "provider.h"
+
+#define DEFAULT_DEPTH		16
+#define DEFAULT_SEGMENTS	4
+#define DEFAULT_READS		4
+
+#define QUIET_RECEIVES	(DAT_COMPLETION_UNSIGNALLED_FLAG | DAT_COMPLETION_SOLICITED_WAIT_FLAG)
+#define QUIET_REQUESTS	DAT_COMPLETION_UNSIGNALLED_FLAG
+/* Every endpoint allows these on its requests, whether or not its attributes name them. */
+#define ALWAYS_ALLOWED	(DAT_COMPLETION_SUPPRESS_FLAG | DAT_COMPLETION_SOLICITED_WAIT_FLAG | \
+			 DAT_COMPLETION_BARRIER_FENCE_FLAG)
+
+DAT_EP_ATTR ep_default_attr(const struct ia *ia)
+{
+	const struct daplt_ia_attr *limits = &ia->attr;
+
+	return (DAT_EP_ATTR){
+		.service_type = DAT_SERVICE_TYPE_RC,
+		.max_recv_dtos = MIN(DEFAULT_DEPTH, limits->max_depth),
+		.max_request_dtos = MIN(DEFAULT_DEPTH, limits->max_depth),
+		.max_recv_iov = MIN(DEFAULT_SEGMENTS, limits->max_segments),
+		.max_request_iov = MIN(DEFAULT_SEGMENTS, limits->max_segments),
+		.max_rdma_read_in = MIN(DEFAULT_READS, limits->max_reads_in),
+		.max_rdma_read_out = MIN(DEFAULT_READS, limits->max_reads_out),
+	};
+}
+
+/* Either the consumer chooses which completions notify, or the threshold does. */
+static bool flags_valid(DAT_COMPLETION_FLAGS flags, DAT_COMPLETION_FLAGS quiet,
+			DAT_COMPLETION_FLAGS others)
+{
+	return !(flags & ~(quiet | others)) ||
+	       !(flags & ~(DAT_COMPLETION_EVD_THRESHOLD_FLAG | others));
+}
+
+static bool attr_valid(const DAT_EP_ATTR *attr, const struct daplt_ia_attr *limits, bool shared)
+{
+	if (!shared && (!in_range(attr->max_recv_dtos, 0, limits->max_depth) ||
+			!in_range(attr->max_recv_iov, 0, limits->max_segments)))
+		return false;
+	return in_range(attr->max_request_dtos, 0, limits->max_depth) &&
+	       in_range(attr->max_request_iov, 0, limits->max_segments) &&
+	       in_range(attr->max_rdma_read_iov, 0, limits->max_segments) &&
+	       in_range(attr->max_rdma_write_iov, 0, limits->max_segments) &&
+	       in_range(attr->max_rdma_read_in, 0, limits->max_reads_in) &&
+	       in_range(attr->max_rdma_read_out, 0, limits->max_reads_out) &&
+	       attr->max_message_size <= limits->max_transfer &&
+	       attr->max_rdma_size <= limits->max_transfer &&
+	       attr->srq_soft_hw >= DAT_WATERMARK_INFINITE &&
+	       flags_valid(attr->recv_completion_flags, QUIET_RECEIVES, 0) &&
+	       flags_valid(attr->request_completion_flags, QUIET_REQUESTS, ALWAYS_ALLOWED);
+}
+
+/* Programs leave at 0 what they do not care about; this puts in what they then get. */
+static void attr_complete(DAT_EP_ATTR *attr, const struct daplt_ia_attr *limits, bool datagram)
+{
+	uint32_t longest = datagram ? limits->mtu : limits->max_transfer;
+
+	attr->max_message_size = MIN(attr->max_message_size ?: longest, longest);
+	attr->max_rdma_size = datagram ? 0 : attr->max_rdma_size ?: longest;
+	attr->max_rdma_read_iov = attr->max_rdma_read_iov ?: attr->max_request_iov;
+	attr->max_rdma_write_iov = attr->max_rdma_write_iov ?: attr->max_request_iov;
+	attr->srq_soft_hw = attr->srq_soft_hw ?: DAT_WATERMARK_INFINITE;
+	/* daplt defines no named attributes for endpoints, and ignores those of others. */
+	attr->ep_transport_specific_count = 0;
+	attr->ep_transport_specific = NULL;
+	attr->ep_provider_specific_count = 0;
+	attr->ep_provider_specific = NULL;
+}
+
+static void count_quiet_streams(const struct ep_config *config, int change)
+{
+	if (config->recv_evd && (config->attr.recv_completion_flags & QUIET_RECEIVES))
+		__atomic_add_fetch(&config->recv_evd->quiet_streams, change, __ATOMIC_RELAXED);
+	if (config->request_evd && (config->attr.request_completion_flags & QUIET_REQUESTS))
+		__atomic_add_fetch(&config->request_evd->quiet_streams, change, __ATOMIC_RELAXED);
+}
+
+static bool evd_fits(DAT_EVD_HANDLE wanted, const struct evd *evd, DAT_EVD_FLAGS stream)
+{
+	return !wanted || (evd && (evd->flags & stream));
+}
+
+/* Holds the objects that @param names. Release @config even if this fails. */
+DAT_RETURN ep_config_init(struct ep_config *config, const struct ia *ia, const DAT_EP_PARAM *param)
+{
+	const DAT_EP_ATTR *attr = &param->ep_attr;
+	bool datagram = (int)attr->service_type == DAT_IB_SERVICE_TYPE_UD;
+
+	*config = (struct ep_config){
+		.pz = object_get_in(param->pz_handle, &pz_kind, ia),
+		.recv_evd = object_get_in(param->recv_evd_handle, &evd_kind, ia),
+		.request_evd = object_get_in(param->request_evd_handle, &evd_kind, ia),
+		.connect_evd = object_get_in(param->connect_evd_handle, &evd_kind, ia),
+		.srq = object_get_in(param->srq_handle, &srq_kind, ia),
+		.attr = *attr,
+	};
+	count_quiet_streams(config, 1);
+
+	if (param->pz_handle && !config->pz)
+		return invalid_handle(&pz_kind);
+	if (!evd_fits(param->recv_evd_handle, config->recv_evd, DAT_EVD_DTO_FLAG))
+		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_EVD_RECV);
+	if (!evd_fits(param->request_evd_handle, config->request_evd, DAT_EVD_DTO_FLAG))
+		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_EVD_REQUEST);
+	if (!evd_fits(param->connect_evd_handle, config->connect_evd, DAT_EVD_CONNECTION_FLAG))
+		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_EVD_CONN);
+	if (param->srq_handle && !config->srq)
+		return invalid_handle(&srq_kind);
+
+	if ((!datagram && attr->service_type != DAT_SERVICE_TYPE_RC) ||
+	    !attr_valid(attr, &ia->attr, config->srq) ||
+	    (config->srq && config->srq->pz != config->pz))
+		return errno_result(EINVAL);
+	if (attr->qos != DAT_QOS_BEST_EFFORT)
+		return not_supported();
+	attr_complete(&config->attr, &ia->attr, datagram);
+	return DAT_SUCCESS;
+}
+
+void ep_config_release(struct ep_config *config)
+{
+	count_quiet_streams(config, -1);
+	object_put(config->pz);
+	object_put(config->recv_evd);
+	object_put(config->request_evd);
+	object_put(config->connect_evd);
+	object_put(config->srq);
+}
+
+struct daplt_ep_attr ep_config_to_module(const struct ep_config *config)
+{
+	const DAT_EP_ATTR *from = &config->attr;
+	struct daplt_ep_attr to = {
+		.pz = handle_of(config->pz),
+		.recv_evd = handle_of(config->recv_evd),
+		.request_evd = handle_of(config->request_evd),
+		.connect_evd = handle_of(config->connect_evd),
+		.srq = handle_of(config->srq),
+		.recv_depth = config->srq ? 0 : from->max_recv_dtos,
+		.request_depth = from->max_request_dtos,
+		.recv_segments = config->srq ? 0 : from->max_recv_iov,
+		.request_segments = MAX(from->max_request_iov,
+					MAX(from->max_rdma_read_iov, from->max_rdma_write_iov)),
+		.reads_in = from->max_rdma_read_in,
+		.reads_out = from->max_rdma_read_out,
+		.max_message = from->max_message_size,
+		/* max_rdma_size is not enforced: dtest sets 64 KiB, whatever it transfers. */
+	};
+
+	if (from->service_type != DAT_SERVICE_TYPE_RC)
+		to.flags |= DAPLT_EP_DATAGRAM;
+	if (from->request_completion_flags & DAT_COMPLETION_UNSIGNALLED_FLAG)
+		to.flags |= DAPLT_EP_QUIET_REQUESTS;
+	if (from->recv_completion_flags & DAT_COMPLETION_UNSIGNALLED_FLAG)
+		to.flags |= DAPLT_EP_QUIET_RECEIVES;
+	if (from->recv_completion_flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG)
+		to.flags |= DAPLT_EP_SOLICITED_ONLY;
+	return to;
+}
+
+void ep_config_to_param(const struct ep_config *config, DAT_EP_PARAM *param)
+{
+	*param = (DAT_EP_PARAM){
+		.pz_handle = config->pz,
+		.recv_evd_handle = config->recv_evd,
+		.request_evd_handle = config->request_evd,
+		.connect_evd_handle = config->connect_evd,
+		.srq_handle = config->srq,
+		.ep_attr = config->attr,
+	};
+}
+
+#define FIELD(bit, name) \
+	{ DAT_EP_FIELD_##bit, offsetof(DAT_EP_PARAM, name), sizeof(((DAT_EP_PARAM *)0)->name) }
+
+/* Copies the fields of @changes that @mask names. Fails if one of them cannot be modified. */
+bool ep_param_merge(DAT_EP_PARAM *param, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *changes)
+{
+	static const struct {
+		DAT_EP_PARAM_MASK bit;
+		uint16_t offset, size;
+	} fields[] = {
+		FIELD(PZ_HANDLE, pz_handle),
+		FIELD(RECV_EVD_HANDLE, recv_evd_handle),
+		FIELD(REQUEST_EVD_HANDLE, request_evd_handle),
+		FIELD(CONNECT_EVD_HANDLE, connect_evd_handle),
+		FIELD(EP_ATTR_SERVICE_TYPE, ep_attr.service_type),
+		FIELD(EP_ATTR_MAX_MESSAGE_SIZE, ep_attr.max_message_size),
+		FIELD(EP_ATTR_MAX_RDMA_SIZE, ep_attr.max_rdma_size),
+		FIELD(EP_ATTR_QOS, ep_attr.qos),
+		FIELD(EP_ATTR_RECV_COMPLETION_FLAGS, ep_attr.recv_completion_flags),
+		FIELD(EP_ATTR_REQUEST_COMPLETION_FLAGS, ep_attr.request_completion_flags),
+		FIELD(EP_ATTR_MAX_RECV_DTOS, ep_attr.max_recv_dtos),
+		FIELD(EP_ATTR_MAX_REQUEST_DTOS, ep_attr.max_request_dtos),
+		FIELD(EP_ATTR_MAX_RECV_IOV, ep_attr.max_recv_iov),
+		FIELD(EP_ATTR_MAX_REQUEST_IOV, ep_attr.max_request_iov),
+		FIELD(EP_ATTR_MAX_RDMA_READ_IN, ep_attr.max_rdma_read_in),
+		FIELD(EP_ATTR_MAX_RDMA_READ_OUT, ep_attr.max_rdma_read_out),
+		FIELD(EP_ATTR_SRQ_SOFT_HW, ep_attr.srq_soft_hw),
+		FIELD(EP_ATTR_MAX_RDMA_READ_IOV, ep_attr.max_rdma_read_iov),
+		FIELD(EP_ATTR_MAX_RDMA_WRITE_IOV, ep_attr.max_rdma_write_iov),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		if (mask & fields[i].bit)
+			memcpy((char *)param + fields[i].offset,
+			       (const char *)changes + fields[i].offset, fields[i].size);
+		mask &= ~fields[i].bit;
+	}
+	/* The attributes that are left are the named ones. */
+	return !(mask & ~DAT_EP_FIELD_EP_ATTR_ALL);
+}

@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Taking events from an EVD's ring, and translating them. All of it runs under the EVD's lock. */
+#include "provider.h"
+
+#define COMPLETION_STREAMS (DAT_EVD_DTO_FLAG | DAT_EVD_RMR_BIND_FLAG)
+
+static inline uint32_t queued(const struct evd *evd)
+{
+	return __atomic_load_n(&evd->ring->tail, __ATOMIC_ACQUIRE) - evd->ring->head;
+}
+
+static inline uint32_t held_back(const struct evd *evd)
+{
+	return __atomic_load_n(&evd->ring->waiting, __ATOMIC_RELAXED);
+}
+
+static inline const struct daplt_event *ring_entry(const struct evd *evd, uint32_t number)
+{
+	return (const void *)(evd->entries +
+			      (number & (evd->layout.entries - 1)) * evd->layout.entry_size);
+}
+
+static inline void count_receive(struct ep *ep, DAT_EP_COUNTERS counter,
+				 const struct daplt_event *from)
+{
+	if (unlikely(!ep || from->status))
+		return;
+	/* Each such counter is followed by the one for its bytes. */
+	count(&ep->counters[counter], 1);
+	count(&ep->counters[counter + 1], from->length);
+}
+
+static void set_extended_dto(const struct daplt_event *from, DAT_EVENT *to, DAT_IB_DTOS operation,
+			     DAT_IB_EXT_TYPE type)
+{
+	DAT_IB_EXTENSION_EVENT_DATA data = {
+		.type = type,
+		.status = from->status ? DAT_IB_OP_ERR : DAT_OP_SUCCESS,
+		.val.immed.data = from->flags & DAPLT_EVENT_IMMEDIATE ? from->data : 0,
+	};
+
+	to->event_data.dto_completion_event_data.operation = (DAT_DTOS)operation;
+	set_extension(to, DAT_IB_DTO_EVENT, &data);
+}
+
+static void unusual_receive(struct ep *ep, const struct daplt_event *from, DAT_EVENT *to)
+{
+	DAT_DTO_COMPLETION_EVENT_DATA *dto = &to->event_data.dto_completion_event_data;
+	bool immediate = from->flags & DAPLT_EVENT_IMMEDIATE;
+
+	if (from->flags & DAPLT_EVENT_DATAGRAM) {
+		count_receive(ep, DCNT_EP_RECV_UD, from);
+		set_extended_dto(from, to, immediate ? DAT_IB_DTO_RECV_UD_IMMED : DAT_IB_DTO_RECV_UD,
+				 DAT_IB_UD_RECV);
+	} else if (from->flags & DAPLT_EVENT_WRITTEN) {
+		count_receive(ep, DCNT_EP_RECV_RDMA_IMM, from);
+		set_extended_dto(from, to, DAT_IB_DTO_RECV_IMMED, DAT_IB_RDMA_WRITE_IMMED_DATA);
+	} else if (immediate) {
+		count_receive(ep, DCNT_EP_RECV_IMM, from);
+		set_extended_dto(from, to, DAT_IB_DTO_RECV_MSG_IMMED, DAT_IB_RECV_IMMED_DATA);
+	} else {
+		count_receive(ep, DCNT_EP_RECV, from);
+		dto->operation = DAT_DTO_RECEIVE_WITH_INVALIDATE;
+		dto->rmr_context = from->data;
+	}
+}
+
+static noinline void unusual_transfer(struct ep *ep, const struct daplt_event *from, DAT_EVENT *to)
+{
+	switch (from->op) {
+	case DAPLT_OP_RECV:
+		unusual_receive(ep, from, to);
+		break;
+	case DAPLT_OP_SEND_DATAGRAM:
+		set_extended_dto(from, to, DAT_IB_DTO_SEND_UD, DAT_IB_UD_SEND);
+		break;
+	case DAPLT_OP_WRITE_IMMEDIATE:
+		set_extended_dto(from, to, DAT_IB_DTO_RDMA_WRITE_IMMED, DAT_IB_RDMA_WRITE_IMMED);
+		break;
+	case DAPLT_OP_FETCH_ADD:
+		set_extended_dto(from, to, DAT_IB_DTO_FETCH_ADD, DAT_IB_FETCH_AND_ADD);
+		break;
+	case DAPLT_OP_COMPARE_SWAP:
+		set_extended_dto(from, to, DAT_IB_DTO_CMP_SWAP, DAT_IB_CMP_AND_SWAP);
+		break;
+	}
+}
+
+static __always_inline void transfer_event(struct evd *evd, const struct daplt_event *from,
+					   DAT_EVENT *to)
+{
+	DAT_DTO_COMPLETION_EVENT_DATA *dto = &to->event_data.dto_completion_event_data;
+	struct ep *ep = object_named(&evd->base, from->context, from->handle);
+
+	to->event_number = DAT_DTO_COMPLETION_EVENT;
+	dto->ep_handle = ep;
+	dto->user_cookie.as_64 = from->cookie;
+	dto->status = from->status;
+	dto->transfered_length = from->length;
+	dto->operation = DAT_DTO_SEND;
+	dto->rmr_context = 0;
+	if (from->op == DAPLT_OP_SEND)
+		return;
+	if (from->op == DAPLT_OP_RECV && !from->flags) {
+		dto->operation = DAT_DTO_RECEIVE;
+		count_receive(ep, DCNT_EP_RECV, from);
+	} else if (from->op == DAPLT_OP_WRITE) {
+		dto->operation = DAT_DTO_RDMA_WRITE;
+	} else if (from->op == DAPLT_OP_READ) {
+		dto->operation = DAT_DTO_RDMA_READ;
+	} else {
+		unusual_transfer(ep, from, to);
+	}
+}
+
+static void alarm_event(struct evd *evd, const struct daplt_event *from, DAT_EVENT *to)
+{
+	static const struct {
+		DAT_EVENT_NUMBER number;
+		DAT_COUNT reason;
+		DAT_IA_COUNTERS counter;
+	} alarms[] = {
+		{ DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR, DAT_IA_OTHER_ERROR,
+		  DCNT_IA_ASYNC_ERROR },
+		[DAPLT_ALARM_IA_LOST] = { DAT_ASYNC_ERROR_IA_CATASTROPHIC,
+					  DAT_IA_CATASTROPHIC_ERROR, DCNT_IA_ASYNC_ERROR },
+		[DAPLT_ALARM_EVD_OVERFLOW] = { DAT_ASYNC_ERROR_EVD_OVERFLOW,
+					       DAT_EVD_OVERFLOW_ERROR, DCNT_IA_ASYNC_ERROR },
+		[DAPLT_ALARM_EVD_ERROR] = { DAT_ASYNC_ERROR_EVD_OVERFLOW, DAT_EVD_OTHER_ERROR,
+					    DCNT_IA_ASYNC_CQ_ERROR },
+		[DAPLT_ALARM_EP_ERROR] = { DAT_ASYNC_ERROR_EP_BROKEN, DAT_EP_OTHER_ERROR,
+					   DCNT_IA_ASYNC_QP_ERROR },
+		[DAPLT_ALARM_EP_LEFT_SRQ] = { DAT_ASYNC_ERROR_EP_BROKEN, DAT_EP_TRANSFER_TO_ERROR,
+					      DCNT_IA_ASYNC_QP_ERROR },
+		/* DAT names the reasons for watermarks, but no event number. */
+		[DAPLT_ALARM_EP_WATERMARK] = { DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR,
+					       DAT_SRQ_SOFT_HIGH_WATERMARK_EVENT,
+					       DCNT_IA_ASYNC_ERROR },
+		[DAPLT_ALARM_SRQ_ERROR] = { DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR,
+					    DAT_SRQ_TRANSFER_TO_ERROR, DCNT_IA_ASYNC_ERROR },
+		[DAPLT_ALARM_SRQ_WATERMARK] = { DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR,
+						DAT_SRQ_LOW_WATERMARK_EVENT, DCNT_IA_ASYNC_ERROR },
+	};
+	size_t which = from->status < ARRAY_SIZE(alarms) ? from->status : 0;
+	struct ia *ia = evd->base.ia;
+
+	count(&ia->counters[alarms[which].counter], 1);
+	to->event_number = alarms[which].number;
+	to->event_data.asynch_error_event_data = (DAT_ASYNCH_ERROR_EVENT_DATA){
+		.dat_handle = from->handle ? object_named(&evd->base, from->context, from->handle) :
+					     ia_public_handle(ia),
+		.reason = alarms[which].reason,
+	};
+}
+
+static noinline DAT_RETURN other_event(struct evd *evd, const struct daplt_event *from,
+				       DAT_EVENT *to)
+{
+	switch (from->type) {
+	case DAPLT_EVENT_BIND:
+		to->event_number = DAT_RMR_BIND_COMPLETION_EVENT;
+		to->event_data.rmr_completion_event_data = (DAT_RMR_BIND_COMPLETION_EVENT_DATA){
+			.rmr_handle = object_named(&evd->base, from->context, from->handle),
+			.user_cookie.as_64 = from->cookie,
+			.status = from->status,
+		};
+		break;
+	case DAPLT_EVENT_REQUEST:
+		return request_event(evd, from, to);
+	case DAPLT_EVENT_CONNECTION:
+		connection_event(evd, from, to);
+		break;
+	case DAPLT_EVENT_PEER:
+		peer_event(evd, from, to);
+		break;
+	case DAPLT_EVENT_ASYNC:
+		alarm_event(evd, from, to);
+		break;
+	case DAPLT_EVENT_SOFTWARE:
+		to->event_number = DAT_SOFTWARE_EVENT;
+		to->event_data.software_event_data.pointer = to_pointer(from->cookie);
+		break;
+	default:
+		return failure(DAT_INTERNAL_ERROR, DAT_NO_SUBTYPE);
+	}
+	return DAT_SUCCESS;
+}
+
+/* The ring is not empty. An event that cannot be translated, for lack of memory, stays in it. */
+static __always_inline DAT_RETURN take_event(struct evd *evd, DAT_EVENT *to)
+{
+	uint32_t head = evd->ring->head;
+	const struct daplt_event *from = ring_entry(evd, head);
+
+	if (likely(from->type == DAPLT_EVENT_TRANSFER)) {
+		transfer_event(evd, from, to);
+	} else {
+		DAT_RETURN result = other_event(evd, from, to);
+
+		if (result)
+			return result;
+	}
+	to->evd_handle = evd;
+	__atomic_store_n(&evd->ring->head, head + 1, __ATOMIC_RELEASE);
+	return DAT_SUCCESS;
+}
+
+static inline int fill_ring(struct evd *evd, uint64_t timeout, uint32_t threshold)
+{
+	struct daplt_evd_wait request = {
+		.size = sizeof(request),
+		.evd = evd->base.handle,
+		.timeout_us = timeout,
+		.threshold = threshold,
+	};
+
+	return command(&evd->base, DAPLT_EVD_WAIT, &request);
+}
+
+static noinline DAT_RETURN make_ready(struct evd *evd)
+{
+	if (evd->has_waiter)
+		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_WAITER);
+	return from_errno(evd_map(evd));
+}
+
+static inline DAT_RETURN check_ready(struct evd *evd)
+{
+	return likely(!evd->has_waiter && evd->ring) ? DAT_SUCCESS : make_ready(evd);
+}
+
+DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
+{
+	struct evd *evd __held = object_get(handle, &evd_kind);
+	DAT_RETURN result;
+	int error;
+
+	if (unlikely(!evd))
+		return invalid_handle(&evd_kind);
+	if (unlikely(!event))
+		return bad_argument(2);
+	guard(&evd->base.lock);
+	result = check_ready(evd);
+	if (unlikely(result))
+		return result;
+
+	evd->counters[DCNT_EVD_DEQUEUE]++;
+	if (!queued(evd)) {
+		if ((evd->flags & COMPLETION_STREAMS) || held_back(evd)) {
+			evd->counters[DCNT_EVD_DEQUEUE_POLL]++;
+			error = fill_ring(evd, 0, 0);
+			if (unlikely(error))
+				return from_errno(error);
+		}
+		if (!queued(evd)) {
+			evd->counters[DCNT_EVD_DEQUEUE_NOT_FOUND]++;
+			/* Without the error class: stock programs compare the whole value. */
+			return DAT_QUEUE_EMPTY;
+		}
+		evd->counters[DCNT_EVD_DEQUEUE_POLL_FOUND]++;
+	}
+	evd->counters[DCNT_EVD_DEQUEUE_FOUND]++;
+	return take_event(evd, event);
+}
+
+static noinline DAT_RETURN wait_failed(struct evd *evd, int error, DAT_COUNT *more)
+{
+	/* The EVD may have been freed just before the thread reached the module. */
+	if (error == ENOENT || !object_live(&evd->base.ia->base))
+		return errno_result(ECANCELED);
+	if (error == EBADFD)
+		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_UNWAITABLE);
+	*more = evd->ring ? queued(evd) + held_back(evd) : 0;
+	return from_errno(error);
+}
+
+/* Returns 0 or an errno, with the lock held again and, unless it fails, the ring mapped. */
+static inline int sleep_for_events(struct evd *evd, DAT_TIMEOUT timeout, uint32_t threshold)
+{
+	int error;
+
+	if (!timeout)
+		return fill_ring(evd, 0, threshold);
+	evd->counters[DCNT_EVD_WAIT_BLOCKED]++;
+	evd->has_waiter = true;
+	unlock(&evd->base.lock);
+	error = fill_ring(evd, timeout_us(timeout), threshold);
+	lock(&evd->base.lock);
+	evd->has_waiter = false;
+	if (unlikely(!evd->ring))
+		return evd_map(evd) ?: error;
+	return error;
+}
+
+DAT_RETURN evd_wait(DAT_EVD_HANDLE handle, DAT_TIMEOUT timeout, DAT_COUNT threshold,
+		    DAT_EVENT *event, DAT_COUNT *more)
+{
+	struct evd *evd __held = object_get(handle, &evd_kind);
+	DAT_RETURN result;
+	int error;
+
+	if (unlikely(!evd))
+		return invalid_handle(&evd_kind);
+	if (unlikely(!event || !more))
+		return bad_argument(!event ? 4 : 5);
+	guard(&evd->base.lock);
+	if (unlikely(threshold != 1)) {
+		if (!in_range(threshold, 1, evd->length))
+			return bad_argument(3);
+		if (__atomic_load_n(&evd->quiet_streams, __ATOMIC_RELAXED))
+			return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_CONFIG_NOTIFY);
+	}
+	if (unlikely(evd->settings & DAPLT_EVD_UNWAITABLE))
+		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_UNWAITABLE);
+	result = check_ready(evd);
+	if (unlikely(result))
+		return result;
+
+	evd->counters[DCNT_EVD_WAIT]++;
+	while (queued(evd) < threshold) {
+		error = sleep_for_events(evd, timeout, threshold);
+		/* Quiet events wake nobody, but they count when the time runs out. */
+		if (unlikely(error) && (error != ETIMEDOUT || queued(evd) < threshold))
+			return wait_failed(evd, error, more);
+	}
+	result = take_event(evd, event);
+	*more = queued(evd) + held_back(evd);
+	return result;
+}
+
+/* Counts the completions of @srq's receives that the consumer has yet to take from @evd. */
+unsigned int evd_queued_receives(struct evd *evd, const struct srq *srq)
+{
+	unsigned int found = 0;
+
+	guard(&evd->base.lock);
+	if (!evd->ring)
+		return 0;
+	for (uint32_t i = MIN(queued(evd), evd->layout.entries); i--;) {
+		const struct daplt_event *event = ring_entry(evd, evd->ring->head + i);
+		const struct ep *ep;
+
+		if (event->type != DAPLT_EVENT_TRANSFER || event->op != DAPLT_OP_RECV)
+			continue;
+		ep = object_named(&evd->base, event->context, event->handle);
+		found += ep && ep->config.srq == srq;
+	}
+	return found;
+}

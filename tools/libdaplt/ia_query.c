@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The attributes of an adapter and of the provider. */
+#include <limits.h>
+
+#include "provider.h"
+
+static void name_text(struct ia *ia, const char *name, const char *value)
+{
+	ia->named[ia->named_count++] = (DAT_NAMED_ATTR){ name, value };
+}
+
+static void name_number(struct ia *ia, const char *name, uint32_t value)
+{
+	char *text = ia->named_numbers[ia->named_count];
+
+	snprintf(text, sizeof(ia->named_numbers[0]), "%u", value);
+	name_text(ia, name, text);
+}
+
+/* Some programs look only for the name, so what the device lacks is left out. */
+static void name_capability(struct ia *ia, const char *name, enum daplt_ia_caps capability)
+{
+	if (ia->attr.caps & capability)
+		name_text(ia, name, "TRUE");
+}
+
+void ia_name_attributes(struct ia *ia)
+{
+	static const char *const transports[] = {
+		[DAPLT_TRANSPORT_IB] = "InfiniBand",
+		[DAPLT_TRANSPORT_ROCE] = "RoCE",
+		[DAPLT_TRANSPORT_IWARP] = "iWARP",
+	};
+	const struct daplt_ia_attr *attr = &ia->attr;
+
+	name_text(ia, "DAT_EXTENSION_INTERFACE", "TRUE");
+	name_text(ia, DAT_IB_ATTR_COUNTERS, "TRUE");
+	name_text(ia, "DAT_IB_RDMA_READ", attr->max_reads_out ? "TRUE" : "FALSE");
+	name_capability(ia, DAT_IB_ATTR_FETCH_AND_ADD, DAPLT_CAP_ATOMIC);
+	name_capability(ia, DAT_IB_ATTR_CMP_AND_SWAP, DAPLT_CAP_ATOMIC);
+	name_capability(ia, DAT_IB_ATTR_IMMED_DATA, DAPLT_CAP_IMMEDIATE);
+	name_capability(ia, DAT_IB_ATTR_UD, DAPLT_CAP_DATAGRAM);
+	name_number(ia, "DAT_IB_TRANSPORT_MTU", attr->mtu);
+	name_text(ia, "DAPLT_DEVICE", attr->device);
+	name_number(ia, "DAPLT_PORT", attr->port);
+	if (in_range(attr->transport, DAPLT_TRANSPORT_IB, DAPLT_TRANSPORT_IWARP))
+		name_text(ia, "DAPLT_TRANSPORT", transports[attr->transport]);
+	name_number(ia, "DAPLT_MAX_CONNECT_DATA", attr->max_connect_data);
+	name_number(ia, "DAPLT_MAX_ACCEPT_DATA", attr->max_accept_data);
+	name_number(ia, "DAPLT_MAX_REJECT_DATA", attr->max_reject_data);
+}
+
+static DAT_COUNT to_count(uint64_t value)
+{
+	return MIN(value, INT_MAX);
+}
+
+static void describe_adapter(struct ia *ia, DAT_IA_ATTR *to)
+{
+	const struct daplt_ia_attr *from = &ia->attr;
+
+	*to = (DAT_IA_ATTR){
+		.hardware_version_major = from->hardware_version,
+		.firmware_version_major = from->firmware_version >> 32,
+		.firmware_version_minor = from->firmware_version,
+		.ia_address_ptr = &ia->address.any,
+		.max_eps = to_count(from->max_eps),
+		.max_dto_per_ep = to_count(from->max_depth),
+		.max_rdma_read_per_ep_in = to_count(from->max_reads_in),
+		.max_rdma_read_per_ep_out = to_count(from->max_reads_out),
+		.max_evds = to_count(from->max_evds),
+		.max_evd_qlen = to_count(from->max_evd_length),
+		.max_iov_segments_per_dto = to_count(from->max_segments),
+		.max_lmrs = to_count(from->max_lmrs),
+		.max_lmr_block_size = MIN(from->max_lmr_length, UINT32_MAX),
+		.max_lmr_virtual_address = UINTPTR_MAX,
+		.max_pzs = to_count(from->max_pzs),
+		.max_message_size = from->max_transfer,
+		.max_rdma_size = from->max_transfer,
+		.max_rmrs = to_count(from->max_lmrs),
+		.max_rmr_target_address = UINTPTR_MAX,
+		.max_srqs = to_count(from->max_srqs),
+		.max_ep_per_srq = from->max_srqs ? to_count(from->max_eps) : 0,
+		.max_recv_per_srq = to_count(from->max_srq_depth),
+		.max_iov_segments_per_rdma_read = to_count(from->max_segments),
+		.max_iov_segments_per_rdma_write = to_count(from->max_segments),
+		.max_rdma_read_in = to_count(from->max_total_reads_in),
+		.max_rdma_read_out = to_count((uint64_t)from->max_reads_out * from->max_eps),
+		.max_rdma_read_per_ep_in_guaranteed =
+			(uint64_t)from->max_reads_in * from->max_eps <= from->max_total_reads_in,
+		.max_rdma_read_per_ep_out_guaranteed = DAT_TRUE,
+		.extension_supported = DAT_EXTENSION_IB,
+		.extension_version = DAT_IB_EXTENSION_VERSION,
+	};
+	memcpy(to->adapter_name, ia->base.provider->device_name,
+	       strlen(ia->base.provider->device_name));
+	snprintf(to->vendor_name, sizeof(to->vendor_name), "%06x:%04x", from->vendor_id,
+		 from->part_id);
+}
+
+/* The specification gives these as bit masks, but the headers do not name the bits. */
+#define WATERMARKS_LOW_SOFT_HARD	0x111
+#define SRQ_AVAILABLE_OUTSTANDING	0x11
+#define RECV_ALLOCATED_SPAN		0x11
+
+static void describe_provider(struct ia *ia, DAT_PROVIDER_ATTR *to)
+{
+	const struct entry *entry = (const struct entry *)ia->base.provider;
+	const struct daplt_ia_attr *from = &ia->attr;
+	DAT_PROVIDER_ATTR attr = {
+		.provider_name = "daplt",
+		.provider_version_major = DAPLT_VERSION_MAJOR,
+		.provider_version_minor = DAPLT_VERSION_MINOR,
+		/* dat_ia_close() finds the dat.conf entry again by these three. */
+		.dapl_version_major = entry->info.dapl_version_major,
+		.dapl_version_minor = entry->info.dapl_version_minor,
+		.is_thread_safe = entry->info.is_thread_safe,
+		.lmr_mem_types_supported = DAT_MEM_TYPE_VIRTUAL | DAT_MEM_TYPE_LMR |
+					   DAT_MEM_TYPE_SHARED_VIRTUAL,
+		.iov_ownership_on_return = DAT_IOV_CONSUMER,
+		.dat_qos_supported = DAT_QOS_BEST_EFFORT,
+		.completion_flags_supported = DAT_COMPLETION_SUPPRESS_FLAG |
+					      DAT_COMPLETION_UNSIGNALLED_FLAG |
+					      DAT_COMPLETION_BARRIER_FENCE_FLAG |
+					      DAT_COMPLETION_EVD_THRESHOLD_FLAG,
+		.max_private_data_size = MIN(from->max_connect_data, from->max_accept_data),
+		.ep_creator = DAT_PSP_CREATES_EP_IFASKED,
+		.pz_support = DAT_PZ_UNIQUE,
+		.optimal_buffer_alignment = CACHE_LINE,
+		.evd_stream_merging_supported = { [0 ... 5] = { [0 ... 5] = DAT_TRUE } },
+		.srq_supported = from->max_srqs != 0,
+		.srq_watermarks_supported = WATERMARKS_LOW_SOFT_HARD,
+		.srq_info_supported = SRQ_AVAILABLE_OUTSTANDING,
+		.ep_recv_info_supported = RECV_ALLOCATED_SPAN,
+		.rdma_write_for_rdma_read_req = !!(from->caps & DAPLT_CAP_READ_NEEDS_REMOTE_WRITE),
+		.rdma_read_lmr_rmr_context_exposure = from->transport == DAPLT_TRANSPORT_IWARP,
+		.rmr_scope_supported = DAT_RMR_SCOPE_PZ,
+		.num_provider_specific_attr = ia->named_count,
+		.provider_specific_attr = ia->named,
+	};
+
+	if (from->caps & DAPLT_CAP_SOLICITED)
+		attr.completion_flags_supported |= DAT_COMPLETION_SOLICITED_WAIT_FLAG;
+	/* A const member forbids assignment. */
+	memcpy(to, &attr, sizeof(attr));
+}
+
+/* Any mask but 0 fills in the whole structure, which stock programs rely on. */
+DAT_RETURN ia_query(DAT_IA_HANDLE handle, DAT_EVD_HANDLE *async_evd, DAT_IA_ATTR_MASK ia_mask,
+		    DAT_IA_ATTR *ia_attr, DAT_PROVIDER_ATTR_MASK provider_mask,
+		    DAT_PROVIDER_ATTR *provider_attr)
+{
+	struct ia *ia __held = object_get(handle, &ia_kind);
+
+	if (!ia)
+		return invalid_handle(&ia_kind);
+	if (ia_mask & ~DAT_IA_FIELD_ALL)
+		return bad_argument(3);
+	if (ia_mask && !ia_attr)
+		return bad_argument(4);
+	if (provider_mask & ~DAT_PROVIDER_FIELD_ALL)
+		return bad_argument(5);
+	if (provider_mask && !provider_attr)
+		return bad_argument(6);
+
+	if (async_evd)
+		*async_evd = ia->async_evd;
+	if (ia_mask)
+		describe_adapter(ia, ia_attr);
+	if (provider_mask)
+		describe_provider(ia, provider_attr);
+	return DAT_SUCCESS;
+}

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Public, reserved and common service points, which are one kind of object to the module. */
+#include "provider.h"
+
+static struct kind psp_kind = {
+	.size = sizeof(struct sp),
+	.type = DAPLT_TYPE_SP,
+	.dat_type = DAT_HANDLE_TYPE_PSP,
+	.invalid = DAT_INVALID_HANDLE_PSP,
+};
+
+static struct kind rsp_kind = {
+	.size = sizeof(struct sp),
+	.type = DAPLT_TYPE_SP,
+	.dat_type = DAT_HANDLE_TYPE_RSP,
+	.invalid = DAT_INVALID_HANDLE_RSP,
+};
+
+static struct kind csp_kind = {
+	.size = sizeof(struct sp),
+	.type = DAPLT_TYPE_SP,
+	.dat_type = DAT_HANDLE_TYPE_CSP,
+	.invalid = DAT_INVALID_HANDLE_CSP,
+};
+
+/* @model has all but the base. If its qualifier is 0, a free one is stored there. */
+static DAT_RETURN create(struct kind *kind, struct ia *ia, struct sp *model, DAT_HANDLE *handle)
+{
+	struct evd *evd __held = object_get_in(model->evd, &evd_kind, ia);
+	struct ep *ep __held = object_get_in(model->ep, &ep_kind, ia);
+	struct sp *sp __held = NULL;
+	struct daplt_sp_create request = {
+		.size = sizeof(request),
+		.evd = handle_of(evd),
+		.ep = handle_of(ep),
+		.port = qualifier_port(model->qualifier),
+	};
+	int error;
+
+	if (!ia)
+		return invalid_handle(&ia_kind);
+	if (kind == &rsp_kind && !ep)
+		return invalid_handle(&ep_kind);
+	if (!evd || !(evd->flags & DAT_EVD_CR_FLAG))
+		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_EVD_CR);
+	if (model->flags & ~DAT_PSP_PROVIDER_FLAG)
+		return bad_argument(4);
+	if (!handle)
+		return bad_argument(5);
+	sp = object_new(kind, ia);
+	if (!sp)
+		return from_errno(ENOMEM);
+
+	/* Another thread can take a request from the EVD before the module has returned. */
+	guard(&sp->base.lock);
+	request.context = to_u64(sp);
+	error = command(&sp->base, DAPLT_SP_CREATE, &request);
+	if (error == EADDRINUSE && !model->qualifier)
+		return failure(DAT_CONN_QUAL_UNAVAILABLE, DAT_NO_SUBTYPE);
+	if (error == EADDRINUSE && kind == &csp_kind)
+		return failure(DAT_PORT_IN_USE, DAT_NO_SUBTYPE);
+	if (error)
+		return ep ? ep_result(ep, error) : from_errno(error);
+
+	model->qualifier = model->qualifier ?: request.out_port;
+	sp->base.handle = request.out_handle;
+	sp->qualifier = model->qualifier;
+	sp->evd = evd;
+	sp->flags = model->flags;
+	sp->ep = ep;
+	sp->comm = model->comm;
+	sp->address = ia->address;
+	/* Both families have the port in the same place. */
+	sp->address.v4.sin_port = htons(request.out_port);
+	return publish_counted(&sp->base, handle,
+			       ep ? DCNT_IA_RSP_CREATE :
+			       request.port ? DCNT_IA_PSP_CREATE : DCNT_IA_PSP_CREATE_ANY);
+}
+
+DAT_RETURN psp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_EVD_HANDLE evd,
+		      DAT_PSP_FLAGS flags, DAT_PSP_HANDLE *handle)
+{
+	struct ia *ia __held = object_get(ia_handle, &ia_kind);
+	struct sp model = { .qualifier = qualifier, .evd = evd, .flags = flags };
+
+	return qualifier ? create(&psp_kind, ia, &model, handle) : bad_argument(2);
+}
+
+DAT_RETURN psp_create_any(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL *qualifier, DAT_EVD_HANDLE evd,
+			  DAT_PSP_FLAGS flags, DAT_PSP_HANDLE *handle)
+{
+	struct ia *ia __held = object_get(ia_handle, &ia_kind);
+	struct sp model = { .evd = evd, .flags = flags };
+	DAT_RETURN result = qualifier ? create(&psp_kind, ia, &model, handle) : bad_argument(2);
+
+	if (!result)
+		*qualifier = model.qualifier;
+	return result;
+}
+
+DAT_RETURN rsp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_EP_HANDLE ep,
+		      DAT_EVD_HANDLE evd, DAT_RSP_HANDLE *handle)
+{
+	struct ia *ia __held = object_get(ia_handle, &ia_kind);
+	struct sp model = { .qualifier = qualifier, .evd = evd, .ep = ep };
+
+	return qualifier ? create(&rsp_kind, ia, &model, handle) : bad_argument(2);
+}
+
+static bool is_own_or_wildcard(const struct ia *ia, const struct daplt_address *address)
+{
+	struct daplt_address own;
+
+	address_from_socket(&own, &ia->address.any);
+	return address->family == own.family &&
+	       (!memcmp(address->bytes, own.bytes, sizeof(own.bytes)) ||
+		!memcmp(address->bytes, &in6addr_any, sizeof(own.bytes)));
+}
+
+DAT_RETURN csp_create(DAT_IA_HANDLE ia_handle, DAT_COMM *comm, DAT_IA_ADDRESS_PTR local,
+		      DAT_EVD_HANDLE evd, DAT_CSP_HANDLE *handle)
+{
+	struct ia *ia __held = object_get(ia_handle, &ia_kind);
+	struct sp model = { .evd = evd };
+	struct daplt_address address;
+
+	if (!ia)
+		return invalid_handle(&ia_kind);
+	if (!comm || !local)
+		return bad_argument(!comm ? 2 : 3);
+	if (comm->domain != ia->address.any.sa_family || comm->type != SOCK_STREAM ||
+	    (comm->protocol && comm->protocol != IPPROTO_TCP))
+		return failure(DAT_COMM_NOT_SUPPORTED, DAT_NO_SUBTYPE);
+	if (!address_from_socket(&address, local) || !is_own_or_wildcard(ia, &address))
+		return errno_result(EAFNOSUPPORT);
+	model.comm = *comm;
+	model.qualifier = ntohs(address.port);
+	return create(&csp_kind, ia, &model, handle);
+}
+
+DAT_RETURN psp_query(DAT_PSP_HANDLE handle, DAT_PSP_PARAM_MASK mask, DAT_PSP_PARAM *param)
+{
+	struct sp *sp __held = object_get(handle, &psp_kind);
+	DAT_RETURN result = check_query(mask, DAT_PSP_FIELD_ALL, param);
+
+	if (!sp)
+		return invalid_handle(&psp_kind);
+	if (!result)
+		*param = (DAT_PSP_PARAM){
+			ia_public_handle(sp->base.ia), sp->qualifier, sp->evd, sp->flags
+		};
+	return result;
+}
+
+DAT_RETURN rsp_query(DAT_RSP_HANDLE handle, DAT_RSP_PARAM_MASK mask, DAT_RSP_PARAM *param)
+{
+	struct sp *sp __held = object_get(handle, &rsp_kind);
+	DAT_RETURN result = check_query(mask, DAT_RSP_FIELD_ALL, param);
+
+	if (!sp)
+		return invalid_handle(&rsp_kind);
+	if (!result)
+		*param = (DAT_RSP_PARAM){
+			ia_public_handle(sp->base.ia), sp->qualifier, sp->evd, sp->ep
+		};
+	return result;
+}
+
+DAT_RETURN csp_query(DAT_CSP_HANDLE handle, DAT_CSP_PARAM_MASK mask, DAT_CSP_PARAM *param)
+{
+	struct sp *sp __held = object_get(handle, &csp_kind);
+	DAT_RETURN result = check_query(mask, DAT_CSP_FIELD_ALL, param);
+
+	if (!sp)
+		return invalid_handle(&csp_kind);
+	if (!result)
+		*param = (DAT_CSP_PARAM){
+			ia_public_handle(sp->base.ia), &sp->comm, &sp->address.any, sp->evd
+		};
+	return result;
+}
+
+DAT_RETURN psp_free(DAT_PSP_HANDLE handle)
+{
+	return free_counted(handle, &psp_kind, DCNT_IA_PSP_FREE);
+}
+
+DAT_RETURN rsp_free(DAT_RSP_HANDLE handle)
+{
+	return free_counted(handle, &rsp_kind, DCNT_IA_RSP_FREE);
+}
+
+DAT_RETURN csp_free(DAT_CSP_HANDLE handle)
+{
+	return free_counted(handle, &csp_kind, DCNT_IA_PSP_FREE);
+}
