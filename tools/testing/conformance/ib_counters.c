@@ -63,9 +63,11 @@ TEST(ib_counters_of_ep)
 	EXPECT_EQ(counters[DCNT_EP_POST_READ], 1);
 	EXPECT_EQ(counters[DCNT_EP_POST_READ_DATA], 20);
 
-	/* One counter is read and reset alone. */
+	/* One counter is read and reset alone. It too goes to its own place in the array. */
+	memset(counters, 0, sizeof(counters));
 	EXPECT_OK(query(pair.client_ep, DCNT_EP_POST_WRITE, counters, true));
-	EXPECT_EQ(counters[0], 2);
+	EXPECT_EQ(counters[DCNT_EP_POST_WRITE], 2);
+	EXPECT_EQ(counters[DCNT_EP_POST_READ], 0);
 	query_all(pair.client_ep, DCNT_EP_ALL_COUNTERS, false);
 	EXPECT_EQ(counters[DCNT_EP_POST_WRITE], 0);
 	EXPECT_EQ(counters[DCNT_EP_POST_WRITE_DATA], 130);

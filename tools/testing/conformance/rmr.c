@@ -110,15 +110,19 @@ TEST(rmr_create_and_query)
 	EXPECT_OK(dat_pz_free(pz));
 }
 
+/* A provider that says it has only the scope of a PZ must not claim more for this RMR. */
 TEST(rmr_create_for_ep)
 {
+	DAT_PROVIDER_ATTR provider;
 	struct region window;
 
 	start_with_rmr(PAGE);
 	EXPECT_BAD_HANDLE(provider_of(node)->rmr_create_for_ep_func(memory.lmr, &rmr));
 	EXPECT_BAD_PARAMETER(provider_of(node)->rmr_create_for_ep_func(node->pz, NULL));
 	EXPECT_OK(provider_of(node)->rmr_create_for_ep_func(node->pz, &rmr));
-	EXPECT_EQ(query_rmr().rmr_scope, DAT_RMR_SCOPE_EP);
+	query_provider(node, &provider);
+	EXPECT_EQ(query_rmr().rmr_scope, provider.rmr_scope_supported == DAT_RMR_SCOPE_PZ ?
+		  DAT_RMR_SCOPE_PZ : DAT_RMR_SCOPE_EP);
 	window = bind_window(0, PAGE, REMOTE_RIGHTS);
 	use_window(&window);
 }
