@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Connections between two guests: over each kind of address, and over a link that loses packets. */
+#include <pthread.h>
+
+#include "responder.h"
+
+#define LOSSY_ROUNDS	200
+#define LOSSY_THREADS	40
+#define SLICE		(16 * KIB)
+
+/* Writes to the window at @offset, reads it back, and has a message echoed. */
+static void transfer(const struct node *node, DAT_EP_HANDLE ep, DAT_RMR_TRIPLET window,
+		     size_t offset)
+{
+	uint64_t seed = random_u64();
+
+	window.virtual_address += offset;
+	window.segment_length = SLICE;
+	fill_pattern(node->buffer.data + SLICE, SLICE, seed);
+	EXPECT_OK(post_write(ep, local_segment(&node->buffer, SLICE, SLICE), window, 1));
+	EXPECT_OK(post_read(ep, local_segment(&node->buffer, 2 * SLICE, SLICE), window, 2));
+	EXPECT_DTO(node->request_evd, 1);
+	EXPECT_DTO(node->request_evd, 2);
+	EXPECT_PATTERN(node->buffer.data + 2 * SLICE, SLICE, seed);
+	responder_echo(node, ep);
+}
+
+static void converse(const char *ia_name, const char *peer_address)
+{
+	struct responder responder;
+	struct node node;
+	DAT_EP_HANDLE ep;
+
+	responder_start(&responder, ia_name, peer_address);
+	await_ia(ia_name);
+	node_open_named(&node, ia_name);
+	ep = make_ep(&node, NULL);
+
+	start_connect(ep, &responder.address.any, responder.qualifier + 1);
+	EXPECT_OUTCOME(node.conn_evd, ep, NON_PEER_REJECTED);
+	EXPECT_OK(dat_ep_reset(ep));
+	responder_call(&responder, ep, patience_us(), (struct order){ ORDER_REJECT });
+	EXPECT_OUTCOME(node.conn_evd, ep, PEER_REJECTED);
+	EXPECT_OK(dat_ep_reset(ep));
+
+	transfer(&node, ep, responder_connect(&responder, &node, ep), 0);
+	EXPECT(same_host(query_ep(ep).remote_ia_address_ptr, &responder.address.any));
+	EXPECT(same_host(query_ep(ep).local_ia_address_ptr, node.address));
+	EXPECT_OK(dat_ep_disconnect(ep, GRACEFUL));
+	EXPECT_OUTCOME(node.conn_evd, ep, DISCONNECTED);
+	responder_finish(&responder, 1);
+	node_close(&node);
+}
+
+TEST(network_ipv4)
+{
+	need_peer();
+	converse(env_string("IA"), env_string("PEER_ADDRESS"));
+}
+
+TEST(network_ipv6)
+{
+	need_peer();
+	converse(IPV6_IA, env_string("PEER_ADDRESS6"));
+}
+
+/* Changes both guests, with the same shell text. */
+static FILE *change_both(const char *action, const char *reverse)
+{
+	EXPECT_SYS(setenv("BOTH_ACTION", action, 1));
+	EXPECT_SYS(setenv("BOTH_REVERSE", reverse, 1));
+	return change("peer \"$BOTH_ACTION\" & sh -c \"$BOTH_ACTION\" && wait $!",
+		      "peer \"$BOTH_REVERSE\" & sh -c \"$BOTH_REVERSE\" && wait $!");
+}
+
+/* A RoCE device serves the VLANs of its interface. siw needs a device for each. */
+TEST(network_vlan)
+{
+	FILE *vlan;
+
+	need_peer();
+	vlan = change_both("set -e; modprobe 8021q; n=${ADDRESS##*.}\n"
+			   "ip link add link $NETDEV name " VLAN_NETDEV
+			   " address 02:00:00:00:07:0$n up type vlan id 7\n"
+			   "ip address add 203.0.113.$n/24 dev " VLAN_NETDEV "\n"
+			   "[ $TRANSPORT = rxe ] ||\n"
+			   "rdma link add siw7 type siw netdev " VLAN_NETDEV,
+			   "ip link del " VLAN_NETDEV);
+	converse(VLAN_IA, "203.0.113.2");
+	undo(vlan);
+}
+
+struct lossy {
+	struct responder *responder;
+	unsigned int number;
+	pthread_t thread;
+};
+
+static void *lossy_rounds(void *arg)
+{
+	struct lossy *lossy = arg;
+	DAT_RMR_TRIPLET window;
+	struct node node;
+	DAT_EP_HANDLE ep;
+
+	node_open(&node);
+	ep = make_ep(&node, NULL);
+	for (int round = 0; round < LOSSY_ROUNDS / LOSSY_THREADS; round++) {
+		test_context("thread %u, round %d", lossy->number, round);
+		window = responder_connect(lossy->responder, &node, ep);
+		transfer(&node, ep, window, lossy->number * SLICE);
+		EXPECT_OK(dat_ep_disconnect(ep, round & 1 ? GRACEFUL : ABRUPT));
+		EXPECT_OUTCOME(node.conn_evd, ep, DISCONNECTED);
+		EXPECT_OK(dat_ep_reset(ep));
+	}
+	EXPECT_NO_EVENT(node.conn_evd);
+	node_close(&node);
+	return NULL;
+}
+
+/* The rounds overlap, because each lost handshake packet costs seconds. */
+TEST_LIMIT(network_loses_packets, 240)
+{
+	struct lossy threads[LOSSY_THREADS];
+	struct responder responder;
+	FILE *loss;
+
+	need_peer();
+	/* Several losses in a row are more than the usual patience allows for. */
+	EXPECT_SYS(setenv("SLOWDOWN", "10", 1));
+	responder_start(&responder, env_string("IA"), env_string("PEER_ADDRESS"));
+	loss = change_both("tc qdisc add dev $NETDEV root netem loss 2% limit 10000",
+			   "tc qdisc del dev $NETDEV root");
+	for (int i = 0; i < LOSSY_THREADS; i++) {
+		threads[i] = (struct lossy){ &responder, i };
+		EXPECT_EQ(pthread_create(&threads[i].thread, NULL, lossy_rounds, &threads[i]), 0);
+	}
+	for (int i = 0; i < LOSSY_THREADS; i++)
+		pthread_join(threads[i].thread, NULL);
+	responder_finish(&responder, LOSSY_ROUNDS);
+	run_shell("tc -s qdisc show dev $NETDEV | grep -o 'dropped [1-9][0-9]*'");
+	undo(loss);
+}
