@@ -78,15 +78,16 @@ static void *agent_thread(void *argument)
 	return NULL;
 }
 
-/* The caller holds the lock of a live CNO. The thread takes none of the program's signals. */
+/* The caller holds the CNO's lock. The thread takes none of the program's signals. */
 static int start_thread(struct cno *cno)
 {
 	sigset_t all, old;
 	pthread_t thread;
 	int error;
 
+	/* Another thread has just closed the IA, so there is nothing to watch. */
 	if (!object_hold(&cno->base))
-		return ENOENT;
+		return 0;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	error = pthread_create(&thread, NULL, agent_thread, cno);
@@ -189,7 +190,7 @@ DAT_RETURN cno_query(DAT_CNO_HANDLE handle, DAT_CNO_PARAM_MASK mask, DAT_CNO_PAR
 		return invalid_handle(&cno_kind);
 	if (result)
 		return result;
-	*param = (DAT_CNO_PARAM){ .ia_handle = ia_public_handle(cno->base.ia) };
+	*param = (DAT_CNO_PARAM) { .ia_handle = ia_public_handle(cno->base.ia) };
 	guard(&cno->base.lock);
 	if (cno->agent.proxy_agent_func) {
 		param->proxy_type = DAT_PROXY_TYPE_AGENT;

@@ -146,7 +146,7 @@ void connection_event(struct evd *evd, const struct daplt_event *from, DAT_EVENT
 
 	evd->counters[DCNT_EVD_CONN_CALLBACK]++;
 	to->event_number = DAT_CONNECTION_EVENT_ESTABLISHED + from->status - DAPLT_ESTABLISHED;
-	*data = (DAT_CONNECTION_EVENT_DATA){
+	*data = (DAT_CONNECTION_EVENT_DATA) {
 		.ep_handle = object_named(&evd->base, from->context, from->handle),
 	};
 	if (from->length)

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The counters extension. A counter that is not named here stays 0. */
-#include <inttypes.h>
-
 #include "provider.h"
 
-#define NAME(counter) [DCNT_##counter] = "DCNT_" #counter
+#define NAME(counter)	[DCNT_##counter] = "DCNT_" #counter
 
 static const char *const ia_names[DCNT_IA_ALL_COUNTERS] = {
 	NAME(IA_PZ_CREATE), NAME(IA_PZ_FREE), NAME(IA_LMR_CREATE), NAME(IA_LMR_FREE),
@@ -130,7 +128,7 @@ DAT_RETURN counters_print(DAT_HANDLE handle, int which, bool reset)
 	result = counters_get(&counters, handle) ?: counters_read(&counters, which, values, reset);
 	for (int i = 0; !result && i < counters.number; i++)
 		if (counters.names[i] && (values[i] || i == which))
-			printf("%s = %" PRIu64 "\n", counters.names[i], values[i]);
+			printf("%s = %llu\n", counters.names[i], (unsigned long long)values[i]);
 	return result;
 }
 

@@ -69,7 +69,7 @@ DAT_RETURN request_event(struct evd *evd, const struct daplt_event *from, DAT_EV
 	to->event_number = DAT_CONNECTION_REQUEST_EVENT;
 	if (cr->datagram)
 		set_extension(to, DAT_IB_UD_CONNECTION_REQUEST_EVENT,
-			      &(DAT_IB_EXTENSION_EVENT_DATA){ .type = DAT_IB_UD_CONNECT_REQUEST });
+			      &(DAT_IB_EXTENSION_EVENT_DATA) { .type = DAT_IB_UD_CONNECT_REQUEST });
 	return object_publish(&cr->base, &data->cr_handle);
 }
 
@@ -99,7 +99,7 @@ DAT_RETURN cr_query(DAT_CR_HANDLE handle, DAT_CR_PARAM_MASK mask, DAT_CR_PARAM *
 	result = check_query(mask, DAT_CR_FIELD_ALL, param) ?: ask(cr);
 	if (result)
 		return result;
-	*param = (DAT_CR_PARAM){
+	*param = (DAT_CR_PARAM) {
 		.remote_ia_address_ptr = &cr->remote.any,
 		.remote_port_qual = ntohs(cr->answer.out_remote.port),
 		.private_data_size = cr->answer.out_data_length,

@@ -131,7 +131,7 @@ void peer_event(struct evd *evd, const struct daplt_event *from, DAT_EVENT *to)
 		extension.type = DAT_IB_UD_CONNECT_ERROR;
 	}
 
-	*connection = (DAT_CONNECTION_EVENT_DATA){
+	*connection = (DAT_CONNECTION_EVENT_DATA) {
 		.ep_handle = object_named(&evd->base, from->context, from->handle),
 	};
 	ep = object_get(connection->ep_handle, &ep_kind);

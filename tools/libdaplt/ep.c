@@ -229,28 +229,35 @@ DAT_RETURN ep_query(DAT_EP_HANDLE handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARAM *
 }
 
 /* The module allows more than DAT does. */
-static int may_reconfigure(const struct ep *ep, const struct ep_config *next)
+static bool may_reconfigure(const struct ep_config *now, const struct ep_config *next,
+			    const struct daplt_ep_query *answer)
 {
-	const struct ep_config *now = &ep->config;
+	/* An unconfigured endpoint must be able to get its first zone, or it could never accept. */
+	if (now->pz && next->pz != now->pz && answer->out_state != DAPLT_EP_UNCONNECTED &&
+	    answer->out_state != DAPLT_EP_TENTATIVE)
+		return false;
+	return !answer->out_receives ||
+	       next->attr.recv_completion_flags == now->attr.recv_completion_flags;
+}
+
+static int reconfigure(struct ep *ep, const struct ep_config *next)
+{
+	struct daplt_ep_modify request = {
+		.size = sizeof(request),
+		.ep = ep->base.handle,
+		.attr = ep_config_to_module(next),
+	};
 	struct daplt_ep_query answer;
 	int error = ep_ask(ep, &answer, NULL);
 
-	if (error)
-		return error;
-	/* An unconfigured endpoint must be able to get its first zone, or it could never accept. */
-	if (now->pz && next->pz != now->pz && answer.out_state != DAPLT_EP_UNCONNECTED &&
-	    answer.out_state != DAPLT_EP_TENTATIVE)
-		return EBADFD;
-	if (answer.out_receives &&
-	    next->attr.recv_completion_flags != now->attr.recv_completion_flags)
-		return EBADFD;
-	return 0;
+	if (!error && !may_reconfigure(&ep->config, next, &answer))
+		error = EBADFD;
+	return error ?: command(&ep->base, DAPLT_EP_MODIFY, &request);
 }
 
 DAT_RETURN ep_modify(DAT_EP_HANDLE handle, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *changes)
 {
 	struct ep *ep __held = object_get(handle, &ep_kind);
-	struct daplt_ep_modify request = { .size = sizeof(request), .ep = handle_of(ep) };
 	struct ep_config spare __cleanup(ep_config_release) = {};
 	struct ep_config old;
 	DAT_EP_PARAM param;
@@ -270,13 +277,10 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE handle, DAT_EP_PARAM_MASK mask, const DAT_EP_
 		return result;
 
 	/* The watermark alone can change in any state. */
-	if (mask & ~DAT_EP_FIELD_EP_ATTR_SRQ_SOFT_HW) {
-		request.attr = ep_config_to_module(&spare);
-		error = may_reconfigure(ep, &spare) ?:
-			command(&ep->base, DAPLT_EP_MODIFY, &request);
-		if (error)
-			return ep_result(ep, error);
-	}
+	if (mask & ~DAT_EP_FIELD_EP_ATTR_SRQ_SOFT_HW)
+		error = reconfigure(ep, &spare);
+	if (error)
+		return ep_result(ep, error);
 	old = ep->config;
 	ep->config = spare;
 	spare = old;

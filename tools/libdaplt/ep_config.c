@@ -11,12 +11,15 @@
 /* Every endpoint allows these on its requests, whether or not its attributes name them. */
 #define ALWAYS_ALLOWED	(DAT_COMPLETION_SUPPRESS_FLAG | DAT_COMPLETION_SOLICITED_WAIT_FLAG | \
 			 DAT_COMPLETION_BARRIER_FENCE_FLAG)
+#define MODIFIABLE	(DAT_EP_FIELD_PZ_HANDLE | DAT_EP_FIELD_RECV_EVD_HANDLE | \
+			 DAT_EP_FIELD_REQUEST_EVD_HANDLE | DAT_EP_FIELD_CONNECT_EVD_HANDLE | \
+			 DAT_EP_FIELD_EP_ATTR_ALL)
 
 DAT_EP_ATTR ep_default_attr(const struct ia *ia)
 {
 	const struct daplt_ia_attr *limits = &ia->attr;
 
-	return (DAT_EP_ATTR){
+	return (DAT_EP_ATTR) {
 		.service_type = DAT_SERVICE_TYPE_RC,
 		.max_recv_dtos = MIN(DEFAULT_DEPTH, limits->max_depth),
 		.max_request_dtos = MIN(DEFAULT_DEPTH, limits->max_depth),
@@ -163,7 +166,7 @@ struct daplt_ep_attr ep_config_to_module(const struct ep_config *config)
 
 void ep_config_to_param(const struct ep_config *config, DAT_EP_PARAM *param)
 {
-	*param = (DAT_EP_PARAM){
+	*param = (DAT_EP_PARAM) {
 		.pz_handle = config->pz,
 		.recv_evd_handle = config->recv_evd,
 		.request_evd_handle = config->request_evd,
@@ -173,43 +176,49 @@ void ep_config_to_param(const struct ep_config *config, DAT_EP_PARAM *param)
 	};
 }
 
-#define FIELD(bit, name) \
-	{ DAT_EP_FIELD_##bit, offsetof(DAT_EP_PARAM, name), sizeof(((DAT_EP_PARAM *)0)->name) }
-
 /* Copies the fields of @changes that @mask names. Fails if one of them cannot be modified. */
 bool ep_param_merge(DAT_EP_PARAM *param, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *changes)
 {
-	static const struct {
-		DAT_EP_PARAM_MASK bit;
-		uint16_t offset, size;
-	} fields[] = {
-		FIELD(PZ_HANDLE, pz_handle),
-		FIELD(RECV_EVD_HANDLE, recv_evd_handle),
-		FIELD(REQUEST_EVD_HANDLE, request_evd_handle),
-		FIELD(CONNECT_EVD_HANDLE, connect_evd_handle),
-		FIELD(EP_ATTR_SERVICE_TYPE, ep_attr.service_type),
-		FIELD(EP_ATTR_MAX_MESSAGE_SIZE, ep_attr.max_message_size),
-		FIELD(EP_ATTR_MAX_RDMA_SIZE, ep_attr.max_rdma_size),
-		FIELD(EP_ATTR_QOS, ep_attr.qos),
-		FIELD(EP_ATTR_RECV_COMPLETION_FLAGS, ep_attr.recv_completion_flags),
-		FIELD(EP_ATTR_REQUEST_COMPLETION_FLAGS, ep_attr.request_completion_flags),
-		FIELD(EP_ATTR_MAX_RECV_DTOS, ep_attr.max_recv_dtos),
-		FIELD(EP_ATTR_MAX_REQUEST_DTOS, ep_attr.max_request_dtos),
-		FIELD(EP_ATTR_MAX_RECV_IOV, ep_attr.max_recv_iov),
-		FIELD(EP_ATTR_MAX_REQUEST_IOV, ep_attr.max_request_iov),
-		FIELD(EP_ATTR_MAX_RDMA_READ_IN, ep_attr.max_rdma_read_in),
-		FIELD(EP_ATTR_MAX_RDMA_READ_OUT, ep_attr.max_rdma_read_out),
-		FIELD(EP_ATTR_SRQ_SOFT_HW, ep_attr.srq_soft_hw),
-		FIELD(EP_ATTR_MAX_RDMA_READ_IOV, ep_attr.max_rdma_read_iov),
-		FIELD(EP_ATTR_MAX_RDMA_WRITE_IOV, ep_attr.max_rdma_write_iov),
-	};
+	const DAT_EP_ATTR *from = &changes->ep_attr;
+	DAT_EP_ATTR *to = &param->ep_attr;
 
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		if (mask & fields[i].bit)
-			memcpy((char *)param + fields[i].offset,
-			       (const char *)changes + fields[i].offset, fields[i].size);
-		mask &= ~fields[i].bit;
-	}
-	/* The attributes that are left are the named ones. */
-	return !(mask & ~DAT_EP_FIELD_EP_ATTR_ALL);
+	if (mask & DAT_EP_FIELD_PZ_HANDLE)
+		param->pz_handle = changes->pz_handle;
+	if (mask & DAT_EP_FIELD_RECV_EVD_HANDLE)
+		param->recv_evd_handle = changes->recv_evd_handle;
+	if (mask & DAT_EP_FIELD_REQUEST_EVD_HANDLE)
+		param->request_evd_handle = changes->request_evd_handle;
+	if (mask & DAT_EP_FIELD_CONNECT_EVD_HANDLE)
+		param->connect_evd_handle = changes->connect_evd_handle;
+	if (mask & DAT_EP_FIELD_EP_ATTR_SERVICE_TYPE)
+		to->service_type = from->service_type;
+	if (mask & DAT_EP_FIELD_EP_ATTR_MAX_MESSAGE_SIZE)
+		to->max_message_size = from->max_message_size;
+	if (mask & DAT_EP_FIELD_EP_ATTR_MAX_RDMA_SIZE)
+		to->max_rdma_size = from->max_rdma_size;
+	if (mask & DAT_EP_FIELD_EP_ATTR_QOS)
+		to->qos = from->qos;
+	if (mask & DAT_EP_FIELD_EP_ATTR_RECV_COMPLETION_FLAGS)
+		to->recv_completion_flags = from->recv_completion_flags;
+	if (mask & DAT_EP_FIELD_EP_ATTR_REQUEST_COMPLETION_FLAGS)
+		to->request_completion_flags = from->request_completion_flags;
+	if (mask & DAT_EP_FIELD_EP_ATTR_MAX_RECV_DTOS)
+		to->max_recv_dtos = from->max_recv_dtos;
+	if (mask & DAT_EP_FIELD_EP_ATTR_MAX_REQUEST_DTOS)
+		to->max_request_dtos = from->max_request_dtos;
+	if (mask & DAT_EP_FIELD_EP_ATTR_MAX_RECV_IOV)
+		to->max_recv_iov = from->max_recv_iov;
+	if (mask & DAT_EP_FIELD_EP_ATTR_MAX_REQUEST_IOV)
+		to->max_request_iov = from->max_request_iov;
+	if (mask & DAT_EP_FIELD_EP_ATTR_MAX_RDMA_READ_IN)
+		to->max_rdma_read_in = from->max_rdma_read_in;
+	if (mask & DAT_EP_FIELD_EP_ATTR_MAX_RDMA_READ_OUT)
+		to->max_rdma_read_out = from->max_rdma_read_out;
+	if (mask & DAT_EP_FIELD_EP_ATTR_SRQ_SOFT_HW)
+		to->srq_soft_hw = from->srq_soft_hw;
+	if (mask & DAT_EP_FIELD_EP_ATTR_MAX_RDMA_READ_IOV)
+		to->max_rdma_read_iov = from->max_rdma_read_iov;
+	if (mask & DAT_EP_FIELD_EP_ATTR_MAX_RDMA_WRITE_IOV)
+		to->max_rdma_write_iov = from->max_rdma_write_iov;
+	return !(mask & ~MODIFIABLE);
 }

@@ -146,7 +146,7 @@ DAT_RETURN evd_query(DAT_EVD_HANDLE handle, DAT_EVD_PARAM_MASK mask, DAT_EVD_PAR
 	state = evd->settings & DAPLT_EVD_DISABLED ? DAT_EVD_STATE_DISABLED : DAT_EVD_STATE_ENABLED;
 	state |= evd->settings & DAPLT_EVD_UNWAITABLE ? DAT_EVD_STATE_UNWAITABLE :
 							DAT_EVD_STATE_WAITABLE;
-	*param = (DAT_EVD_PARAM){
+	*param = (DAT_EVD_PARAM) {
 		.ia_handle = ia_public_handle(evd->base.ia),
 		.evd_qlen = evd->length,
 		.evd_state = state,

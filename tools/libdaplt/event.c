@@ -50,7 +50,8 @@ static void unusual_receive(struct ep *ep, const struct daplt_event *from, DAT_E
 
 	if (from->flags & DAPLT_EVENT_DATAGRAM) {
 		count_receive(ep, DCNT_EP_RECV_UD, from);
-		set_extended_dto(from, to, immediate ? DAT_IB_DTO_RECV_UD_IMMED : DAT_IB_DTO_RECV_UD,
+		set_extended_dto(from, to,
+				 immediate ? DAT_IB_DTO_RECV_UD_IMMED : DAT_IB_DTO_RECV_UD,
 				 DAT_IB_UD_RECV);
 	} else if (from->flags & DAPLT_EVENT_WRITTEN) {
 		count_receive(ep, DCNT_EP_RECV_RDMA_IMM, from);
@@ -146,7 +147,7 @@ static void alarm_event(struct evd *evd, const struct daplt_event *from, DAT_EVE
 
 	count(&ia->counters[alarms[which].counter], 1);
 	to->event_number = alarms[which].number;
-	to->event_data.asynch_error_event_data = (DAT_ASYNCH_ERROR_EVENT_DATA){
+	to->event_data.asynch_error_event_data = (DAT_ASYNCH_ERROR_EVENT_DATA) {
 		.dat_handle = from->handle ? object_named(&evd->base, from->context, from->handle) :
 					     ia_public_handle(ia),
 		.reason = alarms[which].reason,
@@ -159,7 +160,7 @@ static noinline DAT_RETURN other_event(struct evd *evd, const struct daplt_event
 	switch (from->type) {
 	case DAPLT_EVENT_BIND:
 		to->event_number = DAT_RMR_BIND_COMPLETION_EVENT;
-		to->event_data.rmr_completion_event_data = (DAT_RMR_BIND_COMPLETION_EVENT_DATA){
+		to->event_data.rmr_completion_event_data = (DAT_RMR_BIND_COMPLETION_EVENT_DATA) {
 			.rmr_handle = object_named(&evd->base, from->context, from->handle),
 			.user_cookie.as_64 = from->cookie,
 			.status = from->status,

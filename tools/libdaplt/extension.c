@@ -4,7 +4,7 @@
 
 void set_extension(DAT_EVENT *event, int number, const DAT_IB_EXTENSION_EVENT_DATA *data)
 {
-	_Static_assert(sizeof(*data) <= sizeof(event->event_extension_data), "it fits an event");
+	static_assert(sizeof(*data) <= sizeof(event->event_extension_data), "it fits an event");
 	event->event_number = number;
 	memcpy(event->event_extension_data, data, sizeof(*data));
 }

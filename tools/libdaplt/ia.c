@@ -57,13 +57,13 @@ static DAT_RETURN ia_new(const struct entry *entry, struct ia **result)
 static DAT_RETURN ia_destroy(struct ia *ia)
 {
 	struct daplt_ia_close request = { .size = sizeof(request) };
-	struct object *object;
+	struct object *object = NULL;
 
 	if (!object_kill(&ia->base))
 		return invalid_handle(&ia_kind);
 	/* The descriptor stays open until the threads that this wakes have left. */
 	command(&ia->base, DAPLT_IA_CLOSE, &request);
-	for_each_object(object, ia) {
+	while ((object = object_next(ia, object))) {
 		if (object->kind == &cno_kind)
 			cno_call_agent((struct cno *)object, DAT_HANDLE_NULL);
 		object_kill(object);
@@ -111,9 +111,9 @@ DAT_RETURN ia_open(const struct entry *entry, DAT_COUNT async_length, DAT_EVD_HA
 
 static bool in_use(struct ia *ia)
 {
-	struct object *object;
+	struct object *object = NULL;
 
-	for_each_object(object, ia) {
+	while ((object = object_next(ia, object))) {
 		if (!object->implicit) {
 			object_put(object);
 			return true;

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The attributes of an adapter and of the provider. */
 #include <limits.h>
+#include <stdlib.h>
 
 #include "provider.h"
 
 static void name_text(struct ia *ia, const char *name, const char *value)
 {
-	ia->named[ia->named_count++] = (DAT_NAMED_ATTR){ name, value };
+	ia->named[ia->named_count++] = (DAT_NAMED_ATTR) { name, value };
 }
 
 static void name_number(struct ia *ia, const char *name, uint32_t value)
@@ -59,7 +60,7 @@ static void describe_adapter(struct ia *ia, DAT_IA_ATTR *to)
 {
 	const struct daplt_ia_attr *from = &ia->attr;
 
-	*to = (DAT_IA_ATTR){
+	*to = (DAT_IA_ATTR) {
 		.hardware_version_major = from->hardware_version,
 		.firmware_version_major = from->firmware_version >> 32,
 		.firmware_version_minor = from->firmware_version,
@@ -109,8 +110,8 @@ static void describe_provider(struct ia *ia, DAT_PROVIDER_ATTR *to)
 	const struct daplt_ia_attr *from = &ia->attr;
 	DAT_PROVIDER_ATTR attr = {
 		.provider_name = "daplt",
-		.provider_version_major = DAPLT_VERSION_MAJOR,
-		.provider_version_minor = DAPLT_VERSION_MINOR,
+		.provider_version_major = strtoul(DAPLT_VERSION, NULL, 10),
+		.provider_version_minor = strtoul(strchr(DAPLT_VERSION, '.') + 1, NULL, 10),
 		/* dat_ia_close() finds the dat.conf entry again by these three. */
 		.dapl_version_major = entry->info.dapl_version_major,
 		.dapl_version_minor = entry->info.dapl_version_minor,

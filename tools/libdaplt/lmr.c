@@ -89,7 +89,7 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 	lmr = object_new(&lmr_kind, ia);
 	if (!lmr)
 		return from_errno(ENOMEM);
-	lmr->param = (DAT_LMR_PARAM){
+	lmr->param = (DAT_LMR_PARAM) {
 		.mem_type = type,
 		.region_desc = region,
 		.length = length,

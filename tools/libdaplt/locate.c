@@ -57,15 +57,16 @@ bool port_interface(const char *device, unsigned int port, char interface[IF_NAM
 	if (!folder)
 		return false;
 	while ((entry = readdir(folder))) {
-		size_t length = strlen(entry->d_name);
+		const char *name = entry->d_name;
+		size_t length = strlen(name);
 
 		if (length >= IF_NAMESIZE ||
-		    !read_attribute(number, sizeof(number), "%s/%s/dev_port", path, entry->d_name) ||
+		    !read_attribute(number, sizeof(number), "%s/%s/dev_port", path, name) ||
 		    strtoul(number, NULL, 10) + 1 != port)
 			continue;
 		/* A partition's interface extends the name of its parent, which is preferred. */
 		if (!found || length < strlen(interface))
-			memcpy(interface, entry->d_name, length + 1);
+			memcpy(interface, name, length + 1);
 		found = true;
 	}
 	closedir(folder);
@@ -91,14 +92,12 @@ static int interface_ipv6(const char *name, struct daplt_address *address)
 	return error;
 }
 
-/* Returns 0 or an errno, which is ENODEV if there is no such interface. */
+/* Returns 0 or an errno, which is ENODEV if there is no such interface. @name must fit one. */
 static int interface_address(const char *name, struct daplt_address *address)
 {
 	struct ifreq request = {};
 	int fd, error;
 
-	if (strlen(name) >= sizeof(request.ifr_name))
-		return ENODEV;
 	memcpy(request.ifr_name, name, strlen(name));
 	fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (fd < 0)
@@ -178,7 +177,7 @@ int device_locate(const char *parameters, struct daplt_address *address, struct 
 	if (inet_pton(AF_INET, name, address->bytes) == 1 ||
 	    (strchr(name, ':') && resolve(name, AI_NUMERICHOST, address)))
 		return 0;
-	error = interface_address(name, address);
+	error = length < IF_NAMESIZE ? interface_address(name, address) : ENODEV;
 	if (error != ENODEV)
 		return error ? interface_fault(name, error, fault) : 0;
 	if (read_attribute(type, sizeof(type), RDMA_CLASS "/%s/node_type", name))

@@ -134,7 +134,10 @@ DAT_RETURN object_free(struct object *object)
 	return DAT_SUCCESS;
 }
 
-/* Puts @previous, whose reference has kept it on the list, and holds the next live object. */
+/*
+ * Visits an IA's live objects, starting from NULL. Puts @previous, whose
+ * reference has kept it on the list, and returns a reference to the next.
+ */
 struct object *object_next(struct ia *ia, struct object *previous)
 {
 	struct object *next;

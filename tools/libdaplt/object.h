@@ -105,10 +105,6 @@ DAT_RETURN invalid_handle(const struct kind *kind);
 /* Held from opening a descriptor until it is in own_fd, so that a child cannot miss it. */
 extern struct lock fork_lock;
 
-/* Visits an IA's live objects, holding each in turn. Put the object to leave early. */
-#define for_each_object(object, ia) \
-	for (object = object_next(ia, NULL); object; object = object_next(ia, object))
-
 static inline bool object_live(const struct object *object)
 {
 	return __atomic_load_n(&object->state, __ATOMIC_ACQUIRE) & OBJECT_LIVE;

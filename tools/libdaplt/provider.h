@@ -7,6 +7,7 @@
 #define DAPLT_PROVIDER_H
 
 #include <arpa/inet.h>
+#include <assert.h>
 #include <sys/param.h>
 
 #include "object.h"
@@ -160,7 +161,7 @@ static inline struct daplt_segment to_segment(const DAT_LMR_TRIPLET *triplet)
 {
 	struct daplt_segment segment;
 
-	_Static_assert(sizeof(segment) == sizeof(*triplet), "segments are passed as they are");
+	static_assert(sizeof(segment) == sizeof(*triplet), "segments are passed as they are");
 	memcpy(&segment, triplet, sizeof(segment));
 	return segment;
 }

@@ -47,7 +47,7 @@ DAT_RETURN rmr_query(DAT_RMR_HANDLE handle, DAT_RMR_PARAM_MASK mask, DAT_RMR_PAR
 		 from_errno(command(&rmr->base, DAPLT_RMR_QUERY, &query));
 	if (result)
 		return result;
-	*param = (DAT_RMR_PARAM){
+	*param = (DAT_RMR_PARAM) {
 		.ia_handle = ia_public_handle(rmr->base.ia),
 		.pz_handle = rmr->pz,
 		.lmr_triplet = {

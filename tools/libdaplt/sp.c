@@ -146,7 +146,7 @@ DAT_RETURN psp_query(DAT_PSP_HANDLE handle, DAT_PSP_PARAM_MASK mask, DAT_PSP_PAR
 	if (!sp)
 		return invalid_handle(&psp_kind);
 	if (!result)
-		*param = (DAT_PSP_PARAM){
+		*param = (DAT_PSP_PARAM) {
 			ia_public_handle(sp->base.ia), sp->qualifier, sp->evd, sp->flags
 		};
 	return result;
@@ -160,7 +160,7 @@ DAT_RETURN rsp_query(DAT_RSP_HANDLE handle, DAT_RSP_PARAM_MASK mask, DAT_RSP_PAR
 	if (!sp)
 		return invalid_handle(&rsp_kind);
 	if (!result)
-		*param = (DAT_RSP_PARAM){
+		*param = (DAT_RSP_PARAM) {
 			ia_public_handle(sp->base.ia), sp->qualifier, sp->evd, sp->ep
 		};
 	return result;
@@ -174,7 +174,7 @@ DAT_RETURN csp_query(DAT_CSP_HANDLE handle, DAT_CSP_PARAM_MASK mask, DAT_CSP_PAR
 	if (!sp)
 		return invalid_handle(&csp_kind);
 	if (!result)
-		*param = (DAT_CSP_PARAM){
+		*param = (DAT_CSP_PARAM) {
 			ia_public_handle(sp->base.ia), &sp->comm, &sp->address.any, sp->evd
 		};
 	return result;

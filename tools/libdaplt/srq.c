@@ -66,10 +66,10 @@ DAT_RETURN srq_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_SRQ_
 /* Counting here, rather than at each dequeue, keeps endpoints from sharing a counter. */
 static unsigned int queued_receives(const struct srq *srq)
 {
-	struct object *object;
+	struct object *object = NULL;
 	unsigned int found = 0;
 
-	for_each_object(object, srq->base.ia)
+	while ((object = object_next(srq->base.ia, object)))
 		if (object->kind == &evd_kind)
 			found += evd_queued_receives((struct evd *)object, srq);
 	return found;
@@ -87,7 +87,7 @@ DAT_RETURN srq_query(DAT_SRQ_HANDLE handle, DAT_SRQ_PARAM_MASK mask, DAT_SRQ_PAR
 		 from_errno(command(&srq->base, DAPLT_SRQ_QUERY, &query));
 	if (result)
 		return result;
-	*param = (DAT_SRQ_PARAM){
+	*param = (DAT_SRQ_PARAM) {
 		.ia_handle = ia_public_handle(srq->base.ia),
 		.srq_state = query.out_failed ? DAT_SRQ_STATE_ERROR : DAT_SRQ_STATE_OPERATIONAL,
 		.pz_handle = srq->pz,
