@@ -42,8 +42,7 @@ int device_open(struct fault *fault)
 	if (fd >= 0)
 		return fd;
 	if (error == EACCES || error == EPERM)
-		return set_fault(fault, EPERM, "give it mode 0666, as daplt's udev rule does",
-				 "no permission to open " DEVICE_NODE);
+		return set_fault(fault, EPERM, NODE_CURE, "no permission to open " DEVICE_NODE);
 	if (error != ENOENT && error != ENODEV && error != ENXIO)
 		return errno_fault(fault, error, "open " DEVICE_NODE);
 	if (access("/sys/module/daplt", F_OK))
@@ -54,16 +53,18 @@ int device_open(struct fault *fault)
 			 DEVICE_NODE " is missing");
 }
 
-static int abi_fault(int fd, struct fault *fault)
+/* Checks that @fd is the module's, and that the module speaks this ABI. */
+int device_check(int fd, struct daplt_info *info, struct fault *fault)
 {
-	struct daplt_info info = { .size = sizeof(info) };
-
-	if (ioctl(fd, DAPLT_INFO, &info))
+	*info = (struct daplt_info){ .size = sizeof(*info) };
+	if (ioctl(fd, DAPLT_INFO, info))
 		return set_fault(fault, ENOTTY, "remove it, and reload the module",
 				 DEVICE_NODE " is not the module's device");
+	if (info->out_abi == DAPLT_ABI_VERSION)
+		return 0;
 	return set_fault(fault, EPROTO, "install one release of both, and reload the module",
 			 "ABI mismatch: the module (%s) has version %u, the provider (%s) %u",
-			 info.out_version, info.out_abi, DAPLT_VERSION, DAPLT_ABI_VERSION);
+			 info->out_version, info->out_abi, DAPLT_VERSION, DAPLT_ABI_VERSION);
 }
 
 int device_bind(int fd, const struct daplt_address *address, struct fault *fault)
@@ -74,16 +75,16 @@ int device_bind(int fd, const struct daplt_address *address, struct fault *fault
 		.address = *address,
 	};
 	char text[INET6_ADDRSTRLEN];
+	struct daplt_info info;
 	int error;
 
 	if (!ioctl(fd, DAPLT_IA_OPEN, &request))
 		return 0;
 	error = errno;
+	if (device_check(fd, &info, fault))
+		return -1;
 	inet_ntop(address->family, address->bytes, text, sizeof(text));
 	switch (error) {
-	case EPROTO:
-	case ENOTTY:
-		return abi_fault(fd, fault);
 	case ENONET:
 		return set_fault(fault, error, "run the program in the host's",
 				 "this network namespace is not supported");
@@ -92,9 +93,7 @@ int device_bind(int fd, const struct daplt_address *address, struct fault *fault
 		return set_fault(fault, error, "name a local interface or address in dat.conf",
 				 "%s is not a usable address of this host", text);
 	case ENXIO:
-		return set_fault(fault, error,
-				 "load the adapter's RDMA driver, or add rxe or siw with rdma link add",
-				 "no RDMA device has the address %s", text);
+		return set_fault(fault, error, DRIVER_CURE, "no RDMA device has the address %s", text);
 	case EPROTONOSUPPORT:
 		return set_fault(fault, error, "use an adapter that daplt(7) lists",
 				 "the driver of the RDMA device at %s is not supported", text);

@@ -9,6 +9,8 @@
 
 #define DEVICE_NODE	"/dev/daplt"
 #define RDMA_CLASS	"/sys/class/infiniband"
+#define NODE_CURE	"give it mode 0666, as daplt's udev rule does"
+#define DRIVER_CURE	"load the adapter's RDMA driver, or add rxe or siw with rdma link add"
 
 /* Why something failed: an errno as the module would give it, and text for a person. */
 struct fault {
@@ -22,6 +24,7 @@ int __printf(4, 5) set_fault(struct fault *fault, int error, const char *cure,
 			     const char *cause, ...);
 int errno_fault(struct fault *fault, int error, const char *what);
 int device_open(struct fault *fault);
+int device_check(int fd, struct daplt_info *info, struct fault *fault);
 int device_locate(const char *parameters, struct daplt_address *address, struct fault *fault);
 int device_bind(int fd, const struct daplt_address *address, struct fault *fault);
 
