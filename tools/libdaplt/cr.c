@@ -81,7 +81,7 @@ static DAT_RETURN ask(struct cr *cr)
 	if (cr->asked)
 		return DAT_SUCCESS;
 	result = from_errno(command(&cr->base, DAPLT_REQUEST_QUERY, &cr->answer));
-	if (!result && cr->provides_ep)
+	if (!result && cr->provides_ep && !cr->ep)
 		result = ep_create_for_request(cr->base.ia, &cr->answer, &cr->ep);
 	address_to_socket(&cr->remote, &cr->answer.out_remote);
 	cr->asked = !result;

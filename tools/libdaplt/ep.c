@@ -168,7 +168,20 @@ DAT_RETURN ep_create_with_srq(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE
 {
 	if (!srq)
 		return invalid_handle(&srq_kind);
+	if (!attr)
+		return bad_argument(7);
 	return create_for_consumer(ia, pz, recv_evd, request_evd, connect_evd, srq, attr, handle);
+}
+
+/* The endpoint of an RSP that was given none. */
+DAT_RETURN ep_create_for_rsp(struct ia *ia, DAT_EP_HANDLE *handle)
+{
+	DAT_EP_PARAM param = { .ep_attr = ep_default_attr(ia) };
+	DAT_RETURN result = create(ia, &param, 0, handle);
+
+	if (!result)
+		((struct object *)*handle)->implicit = true;
+	return result;
 }
 
 /* The endpoint of a DAT_PSP_PROVIDER_FLAG request, with read depths to match the initiator's. */

@@ -251,6 +251,7 @@ bool ep_param_merge(DAT_EP_PARAM *param, DAT_EP_PARAM_MASK mask, const DAT_EP_PA
 int ep_ask(const struct ep *ep, struct daplt_ep_query *answer, void *private_data);
 DAT_RETURN ep_result(const struct ep *ep, int error);
 bool ep_is_datagram(const struct ep *ep);
+DAT_RETURN ep_create_for_rsp(struct ia *ia, DAT_EP_HANDLE *handle);
 DAT_RETURN ep_create_for_request(struct ia *ia, const struct daplt_request_query *request,
 				 DAT_EP_HANDLE *handle);
 typeof(dat_ep_create) ep_create;

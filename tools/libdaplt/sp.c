@@ -103,8 +103,17 @@ DAT_RETURN rsp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_EP_H
 {
 	struct ia *ia __held = object_get(ia_handle, &ia_kind);
 	struct sp model = { .qualifier = qualifier, .evd = evd, .ep = ep };
+	DAT_RETURN result;
 
-	return qualifier ? create(&rsp_kind, ia, &model, handle) : bad_argument(2);
+	if (!qualifier)
+		return bad_argument(2);
+	if (ep || !ia)
+		return create(&rsp_kind, ia, &model, handle);
+	model.flags = DAT_PSP_PROVIDER_FLAG;
+	result = ep_create_for_rsp(ia, &model.ep) ?: create(&rsp_kind, ia, &model, handle);
+	if (result)
+		ep_free(model.ep);
+	return result;
 }
 
 static bool is_own_or_wildcard(const struct ia *ia, const struct daplt_address *address)
@@ -187,7 +196,14 @@ DAT_RETURN psp_free(DAT_PSP_HANDLE handle)
 
 DAT_RETURN rsp_free(DAT_RSP_HANDLE handle)
 {
-	return free_counted(handle, &rsp_kind, DCNT_IA_RSP_FREE);
+	struct sp *sp __held = object_get(handle, &rsp_kind);
+	struct object *ep __held = sp ? object_get(sp->ep, &ep_kind) : NULL;
+	DAT_RETURN result = free_counted(handle, &rsp_kind, DCNT_IA_RSP_FREE);
+
+	/* The provider's own endpoint goes too, unless the module says that a request has it. */
+	if (!result && ep && ep->implicit)
+		ep_free(ep);
+	return result;
 }
 
 DAT_RETURN csp_free(DAT_CSP_HANDLE handle)

@@ -253,6 +253,19 @@ TEST(rsp_create_with_provider_ep)
 	accept_and_exchange(cr, DAT_HANDLE_NULL);
 }
 
+TEST(rsp_free_takes_back_provider_ep)
+{
+	DAT_RSP_PARAM param;
+	DAT_RSP_HANDLE rsp;
+	DAT_EP_PARAM ep;
+
+	node_open(node);
+	rsp = make_rsp(node, DAT_HANDLE_NULL, &qualifier);
+	EXPECT_OK(dat_rsp_query(rsp, DAT_RSP_FIELD_ALL, &param));
+	EXPECT_OK(dat_rsp_free(rsp));
+	EXPECT_BAD_HANDLE(dat_ep_query(param.ep_handle, DAT_EP_FIELD_ALL, &ep));
+}
+
 TEST(csp_create_and_query)
 {
 	struct sockaddr_in6 address;
