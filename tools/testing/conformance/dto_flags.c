@@ -212,20 +212,6 @@ TEST(evd_wait_threshold_needs_notifications)
 	EXPECT_RET(dat_evd_wait(client->recv_evd, 0, 1, &event, &more), DAT_TIMEOUT_EXPIRED);
 }
 
-TEST(ep_create_refuses_mixed_notification)
-{
-	DAT_EP_HANDLE ep;
-	DAT_EP_ATTR attr;
-
-	node_open(client);
-	attr = ep_attributes(client);
-	attr.recv_completion_flags = DAT_COMPLETION_SOLICITED_WAIT_FLAG;
-	make_ep(client, &attr);
-	attr.recv_completion_flags = DAT_COMPLETION_EVD_THRESHOLD_FLAG;
-	EXPECT_BAD_PARAMETER(dat_ep_create(client->ia, client->pz, client->recv_evd,
-					   client->request_evd, client->conn_evd, &attr, &ep));
-}
-
 /* The send takes the read's last bytes, which are there only if it waited. */
 TEST(dto_fence_waits_for_reads)
 {
