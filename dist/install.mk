@@ -57,7 +57,8 @@ deb:
 	$(Q)tools/testing/rig/packages deb
 	$(Q)rm -rf $(BUILD)/deb && mkdir -p $(BUILD)/deb/source
 	$(Q)cp -r Makefile README.md $(module_tree) debian dist docs tools $(BUILD)/deb/source
-	$(Q)cd $(BUILD)/deb/source && env -u MAKEFLAGS dpkg-buildpackage -b --no-sign >../log 2>&1 || \
+	$(Q)cd $(BUILD)/deb/source && env -u MAKEFLAGS DEB_BUILD_OPTIONS=noautodbgsym \
+		dpkg-buildpackage -b --no-sign >../log 2>&1 || \
 		{ tail -n 30 ../log; echo "The log is $(BUILD)/deb/log."; exit 1; } >&2
 	$(Q)rm -rf $(BUILD)/deb/source
 	$(Q)lintian --allow-root --fail-on error $(BUILD)/deb/*.changes
