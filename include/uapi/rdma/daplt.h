@@ -948,8 +948,7 @@ struct daplt_ep_query {
  * @out_peer: for a datagram endpoint, a new object that the caller must free
  * @peer_context: that object's context
  *
- * Exactly one event reports the outcome. ENOBUFS means that the events of the
- * previous connection have not yet fitted into their ring.
+ * Exactly one event reports the outcome.
  */
 struct daplt_ep_connect {
 	__u32 size;
@@ -991,7 +990,7 @@ struct daplt_ep_disconnect {
  * @size: sizeof(struct daplt_ep_reset)
  * @ep: the endpoint
  *
- * ENOBUFS means that its completions have not yet fitted into their rings.
+ * ENOBUFS means that its events have not yet all fitted into their rings.
  */
 struct daplt_ep_reset {
 	__u32 size;

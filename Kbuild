@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0
+# DAPLT_KUNIT=1 also builds the KUnit module; DAPLT_COVERAGE=gcov|kcov instruments daplt.
+
+# These call no RDMA function, so the KUnit module links them too.
+pure := backlog ep_state ring table
+rest := account address cno conn cq device dto ep ep_cm evd evd_wait event ia list lmr main \
+	object peer pz qp queue request rmr sp srq wire
+
+obj-m += daplt.o
+daplt-y := $(patsubst %,daplt/%.o,$(pure) $(rest))
+
+version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
+ccflags-y += -I$(src)/include/uapi -I$(src)/daplt -I$(obj)/daplt -DDAPLT_VERSION='"$(version)"'
+
+ifeq ($(DAPLT_KUNIT),1)
+obj-m += daplt_kunit.o
+daplt_kunit-y := $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/kunit/*.c))
+endif
+
+GCOV_PROFILE := $(if $(filter gcov,$(DAPLT_COVERAGE)),y)
+KCOV_INSTRUMENT := $(if $(filter kcov,$(DAPLT_COVERAGE)),y)
+
+# What this kernel has is found by compiling the parts of probe.c.
+probes := VM_FLAGS_SET RESIZE_CQ
+probe = $(CC) $(c_flags) -fsyntax-only -DPROBE_$1 $< >/dev/null 2>&1
+
+quiet_cmd_probe = PROBE   $@
+      cmd_probe = $(call probe,BASE) || { echo >&2 "daplt: this kernel is not supported: it" \
+	"needs the interfaces of Linux 6.1 or later, with CONFIG_INFINIBAND_ADDR_TRANS and" \
+	"CONFIG_INFINIBAND_USER_MEM."; exit 1; }; \
+	{ $(foreach name,$(probes),! $(call probe,$(name)) || echo '$(pound)define HAVE_$(name)';) } >$@
+
+$(obj)/daplt/probed.h: $(src)/daplt/probe.c $(objtree)/include/generated/autoconf.h
+	$(call cmd,probe)
+
+$(addprefix $(obj)/,$(daplt-y) $(daplt_kunit-y)): $(obj)/daplt/probed.h
+clean-files := daplt/probed.h

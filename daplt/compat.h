@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every difference between kernels. probe.c finds them. */
+#ifndef DAPLT_COMPAT_H
+#define DAPLT_COMPAT_H
+
+#include <linux/mm.h>
+#include <rdma/ib_verbs.h>
+
+#include "probed.h"
+
+#ifndef __uninitialized
+#if __has_attribute(__uninitialized__)
+#define __uninitialized __attribute__((__uninitialized__))
+#else
+#define __uninitialized
+#endif
+#endif
+
+#ifndef HAVE_VM_FLAGS_SET
+static inline void vm_flags_set(struct vm_area_struct *vma, unsigned long flags)
+{
+	vma->vm_flags |= flags;
+}
+
+static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flags)
+{
+	vma->vm_flags &= ~flags;
+}
+#endif
+
+#ifdef HAVE_RESIZE_CQ
+#define daplt_can_resize_cq(device)	(!!(device)->ops.resize_cq)
+#else
+#define daplt_can_resize_cq(device)	false
+#define ib_resize_cq(cq, entries)	(-EOPNOTSUPP)
+#endif
+
+#endif

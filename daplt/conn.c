@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A cm_id's life.
+ *
+ * Destroying one waits for its callbacks, and on iWARP for the network, so only
+ * the reaper does it. Its owner just lets go, under any lock. A connection that
+ * is due an answer then lingers: on IB and RoCE so that a lost DREQ is sent
+ * again, and on iWARP so that no worker sleeps on a pending connect.
+ */
+#include <linux/moduleparam.h>
+#include <rdma/ib_cm.h>
+
+#include "conn.h"
+#include "ep.h"
+#include "trace.h"
+
+/* Longer than ARP's three tries. */
+#define RESOLVE_MS	4000
+/* The most that the protocol allows; for RNR it means without end. */
+#define RETRIES		7
+
+static unsigned int peer_timeout = 30;
+module_param(peer_timeout, uint, 0644);
+MODULE_PARM_DESC(peer_timeout,
+		 "Seconds to wait for a silent peer, where DAT gives no time-out (default 30)");
+
+u64 daplt_peer_timeout_us(void)
+{
+	return (u64)clamp(READ_ONCE(peer_timeout), 1U, 86400U) * USEC_PER_SEC;
+}
+
+static bool is_iwarp(const struct daplt_conn *conn)
+{
+	return rdma_cap_iw_cm(conn->device->ib, conn->id->port_num);
+}
+
+static int bind_error(const struct rdma_cm_id *id, int error)
+{
+	switch (error) {
+	case -EADDRNOTAVAIL:
+		/* With the interface found, this means a wildcard listener or no free port. */
+		return id->route.addr.dev_addr.dev_type ? -EADDRINUSE : -EADDRNOTAVAIL;
+	case -EADDRINUSE:
+	case -ENOMEM:
+		return error;
+	case -EACCES:
+		return -EPERM;
+	case -EINVAL:
+		return -EAFNOSUPPORT;
+	default:
+		return -ENXIO;
+	}
+}
+
+/* A cm_id on @address, or an ERR_PTR(). For commands only: the port may need a capability. */
+struct rdma_cm_id *daplt_bind_id(const struct daplt_address *address, enum ib_qp_type type,
+				 rdma_cm_event_handler handler, void *context)
+{
+	union daplt_sockaddr sockaddr;
+	struct rdma_cm_id *id;
+	int ret;
+
+	id = rdma_create_id(&init_net, handler, context,
+			    type == IB_QPT_UD ? RDMA_PS_UDP : RDMA_PS_TCP, type);
+	if (IS_ERR(id))
+		return ERR_PTR(-ENOMEM);
+	daplt_address_to_sockaddr(address, &sockaddr);
+	ret = rdma_bind_addr(id, &sockaddr.any);
+	if (!ret && id->device)
+		return id;
+	ret = bind_error(id, ret);
+	rdma_destroy_id(id);
+	return ERR_PTR(ret);
+}
+
+/* Under the device's lock. */
+static void stop_lingering(struct daplt_conn *conn)
+{
+	if (list_empty(&conn->link))
+		return;
+	list_del_init(&conn->link);
+	if (cancel_delayed_work(&conn->reap))
+		queue_delayed_work(daplt_reap_wq, &conn->reap, 0);
+}
+
+void daplt_conns_stop_lingering(struct daplt_device *device)
+{
+	struct daplt_conn *conn, *next;
+
+	spin_lock(&device->lock);
+	device->gone = true;
+	list_for_each_entry_safe(conn, next, &device->lingering, link)
+		stop_lingering(conn);
+	spin_unlock(&device->lock);
+}
+
+static void tell_owner(struct daplt_conn *conn, const struct daplt_cm_event *event)
+{
+	bool over = event->input == DAPLT_IN_CLOSED || event->input == DAPLT_IN_CM_ERROR ||
+		    event->input == DAPLT_IN_REJ || event->input == DAPLT_IN_PEER_REJ;
+
+	if (over || (event->input == DAPLT_IN_ESTABLISHED && is_iwarp(conn))) {
+		spin_lock(&conn->device->lock);
+		conn->closed |= over;
+		conn->busy = false;
+		stop_lingering(conn);
+		spin_unlock(&conn->device->lock);
+	}
+	if (conn->owner)
+		conn->handler(conn->owner, conn, event);
+}
+
+/* Runs under the handler lock of @id, on rdma_cm's workqueues, which all its users share. */
+static int handle_event(struct rdma_cm_id *id, struct rdma_cm_event *from)
+{
+	struct daplt_cm_event event = { .input = DAPLT_IN_CM_ERROR };
+	struct daplt_conn *conn = id->context;
+
+	trace_daplt_cm_event(conn->owner, from);
+	if (from->event == RDMA_CM_EVENT_ADDR_RESOLVED) {
+		if (!READ_ONCE(conn->abandoned) && rdma_resolve_route(id, RESOLVE_MS))
+			tell_owner(conn, &event);
+	} else if (daplt_wire_read_event(id, from, &event)) {
+		tell_owner(conn, &event);
+	}
+	return 0;
+}
+
+static void reap_conn(struct work_struct *work)
+{
+	struct daplt_conn *conn = container_of(to_delayed_work(work), struct daplt_conn, reap);
+	struct daplt_device *device = conn->device;
+
+	spin_lock(&device->lock);
+	list_del_init(&conn->link);
+	spin_unlock(&device->lock);
+
+	rdma_destroy_id(conn->id);
+	if (conn->qp)
+		daplt_drop(conn->qp);
+	if (conn->owner)
+		daplt_put(conn->owner);
+	kfree(conn);
+	daplt_device_drop(device);
+}
+
+static void release_conn(struct kref *kref)
+{
+	struct daplt_conn *conn = container_of(kref, struct daplt_conn, kref);
+	struct daplt_device *device = conn->device;
+	unsigned long delay = 0;
+
+	/* Once the lock is dropped, the reaper may end both the connection and the device. */
+	refcount_inc(&device->holds);
+	spin_lock(&device->lock);
+	if (conn->busy && !device->gone) {
+		list_add(&conn->link, &device->lingering);
+		delay = div_u64(daplt_peer_timeout_us(), USEC_PER_SEC) * HZ;
+	}
+	queue_delayed_work(daplt_reap_wq, &conn->reap, delay);
+	spin_unlock(&device->lock);
+	daplt_device_drop(device);
+}
+
+/* Process context, under any mutex. Destroying the cm_id sends whatever REJ or DREP is due. */
+void daplt_conn_put(struct daplt_conn *conn)
+{
+	kref_put(&conn->kref, release_conn);
+}
+
+/* The owner's put. */
+void daplt_conn_abandon(struct daplt_conn *conn)
+{
+	WRITE_ONCE(conn->abandoned, true);
+	daplt_conn_put(conn);
+}
+
+/* Returns whether the answer can still come. */
+static bool expect_answer(struct daplt_conn *conn)
+{
+	bool busy;
+
+	spin_lock(&conn->device->lock);
+	busy = !conn->closed;
+	conn->busy = busy;
+	spin_unlock(&conn->device->lock);
+	return busy;
+}
+
+/* siw connects its socket inside rdma_connect(), which can take minutes. */
+static void dial(struct work_struct *work)
+{
+	struct daplt_conn *conn = container_of(work, struct daplt_conn, dial);
+	struct daplt_cm_event event = { .input = DAPLT_IN_NONE };
+	int ret = 0;
+
+	if (!READ_ONCE(conn->abandoned) && expect_answer(conn))
+		ret = rdma_connect(conn->id, &conn->param);
+	if (ret == -ECONNREFUSED || ret == -ECONNRESET || ret == -EPIPE)
+		event.input = DAPLT_IN_REJ;
+	else if (ret)
+		event.input = DAPLT_IN_CM_ERROR;
+	tell_owner(conn, &event);
+	daplt_conn_put(conn);
+}
+
+static struct daplt_conn *conn_alloc(struct daplt_device *device)
+{
+	struct daplt_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL_ACCOUNT);
+
+	if (!conn)
+		return NULL;
+	kref_init(&conn->kref);
+	conn->device = device;
+	INIT_LIST_HEAD(&conn->link);
+	INIT_DELAYED_WORK(&conn->reap, reap_conn);
+	INIT_WORK(&conn->dial, dial);
+	return conn;
+}
+
+/* Under the handler lock, or before the connection can have events. */
+void daplt_conn_give(struct daplt_conn *conn, struct daplt_object *owner,
+		     daplt_conn_handler *handler)
+{
+	struct daplt_object *old = conn->owner;
+
+	daplt_get(owner);
+	conn->owner = owner;
+	conn->handler = handler;
+	if (old)
+		daplt_put(old);
+}
+
+/* A connection from the IA's address and a port of its own, or an ERR_PTR(). */
+struct daplt_conn *daplt_conn_create(struct daplt_object *owner, daplt_conn_handler *handler,
+				     enum ib_qp_type type)
+{
+	struct daplt_ia *ia = owner->ia;
+	struct daplt_conn *conn = conn_alloc(ia->device);
+	struct rdma_cm_id *id;
+
+	if (!conn)
+		return ERR_PTR(-ENOMEM);
+	id = daplt_bind_id(&ia->address, type, handle_event, conn);
+	if (IS_ERR(id)) {
+		kfree(conn);
+		return id == ERR_PTR(-ENXIO) ? ERR_PTR(-EADDRNOTAVAIL) : ERR_CAST(id);
+	}
+	conn->id = id;
+	refcount_inc(&ia->device->holds);
+
+	/* The address may have moved to another interface. */
+	if (id->device != ia->device->ib || id->port_num != ia->attr.port) {
+		daplt_conn_put(conn);
+		return ERR_PTR(-EADDRNOTAVAIL);
+	}
+	daplt_conn_give(conn, owner, handler);
+	return conn;
+}
+
+/* Takes over a listener's child, in its first callback. Returns NULL for lack of memory. */
+struct daplt_conn *daplt_conn_adopt(struct daplt_device *device, struct rdma_cm_id *id)
+{
+	struct daplt_conn *conn = conn_alloc(device);
+
+	if (!conn)
+		return NULL;
+	conn->id = id;
+	refcount_inc(&device->holds);
+	id->context = conn;
+	id->event_handler = handle_event;
+	return conn;
+}
+
+/* The owner then hears DAPLT_IN_RESOLVED or DAPLT_IN_CM_ERROR. */
+int daplt_conn_resolve(struct daplt_conn *conn, const struct daplt_address *address)
+{
+	union daplt_sockaddr sockaddr;
+
+	daplt_address_to_sockaddr(address, &sockaddr);
+	if (address->family == AF_INET6 && !address->scope_id)
+		sockaddr.in6.sin6_scope_id = conn->owner->ia->address.scope_id;
+	return rdma_resolve_addr(conn->id, NULL, &sockaddr.any, RESOLVE_MS);
+}
+
+/* Fills in the parameters of the connect or accept. The private data is there already. */
+void daplt_conn_set_qp(struct daplt_conn *conn, struct daplt_qp *qp, u8 reads_in, u8 reads_out)
+{
+	conn->param = (struct rdma_conn_param){
+		.private_data = conn->data.length ? conn->data.bytes : NULL,
+		.private_data_len = conn->data.length,
+		.responder_resources = reads_in,
+		.initiator_depth = reads_out,
+		.flow_control = 1,
+		.retry_count = RETRIES,
+		.rnr_retry_count = RETRIES,
+		.srq = !!qp->srq,
+		.qp_num = qp->number,
+	};
+	if (is_iwarp(conn)) {
+		daplt_hold(&qp->obj);
+		conn->qp = &qp->obj;
+	}
+}
+
+/* Sends the request, from the callback for DAPLT_IN_RESOLVED. */
+int daplt_conn_request(struct daplt_conn *conn)
+{
+	if (!is_iwarp(conn))
+		return rdma_connect_locked(conn->id, &conn->param);
+	kref_get(&conn->kref);
+	queue_work(daplt_dial_wq, &conn->dial);
+	return 0;
+}
+
+/* Rejects a request in a way that its initiator cannot take for the consumer's. */
+void daplt_conn_refuse(struct rdma_cm_id *id)
+{
+	rdma_reject(id, NULL, 0, IB_CM_REJ_NO_RESOURCES);
+}
+
+/* Sends a DREQ, and returns whether DAPLT_IN_CLOSED will follow. On iWARP the QP hangs up. */
+bool daplt_conn_hang_up(struct daplt_conn *conn)
+{
+	if (is_iwarp(conn) || !expect_answer(conn))
+		return false;
+	rdma_disconnect(conn->id);
+	return true;
+}

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * An EVD's completion queues.
+ *
+ * A queue reserves its whole depth in a CQ when it is created, and the EVD
+ * gains a larger CQ when none has room. So no CQ can overrun, and none depends
+ * on the EVD's length.
+ *
+ * At all times a CQ is armed or a sweep is due. Thus a failed completion, which
+ * is all that rxe says about a broken QP, is found even if the process never
+ * looks, while a process that does look pays for one sweep in SWEEP_MS at most.
+ */
+#include <linux/delay.h>
+
+#include "ep.h"
+
+#define SWEEP_MS	10
+#define BATCH		8
+/* Drivers round one more than these up to a power of two. */
+#define MIN_SIZE	255U
+#define MAX_SIZE	65535U
+
+/* Any context, and rxe calls it with the CQ's own lock held: it must not poll. */
+static void handle_completion(struct ib_cq *ib, void *context)
+{
+	struct daplt_cq *cq = context;
+	struct daplt_evd *evd = cq->evd;
+
+	WRITE_ONCE(cq->armed, false);
+	daplt_evd_poke(evd);
+	if (READ_ONCE(evd->cno) || READ_ONCE(evd->urgent))
+		mod_delayed_work(daplt_wq, &evd->sweep, 0);
+	else if (!delayed_work_pending(&evd->sweep))
+		queue_delayed_work(daplt_wq, &evd->sweep, msecs_to_jiffies(SWEEP_MS));
+}
+
+static void handle_error(struct ib_event *event, void *context)
+{
+	struct daplt_cq *cq = context;
+
+	daplt_alarm(cq->evd->obj.ia, &cq->evd->error_alarm);
+}
+
+/* Returns whether completions came too early to call the handler. */
+static bool arm(struct daplt_cq *cq)
+{
+	enum ib_cq_notify_flags flags = cq->solicited ? IB_CQ_SOLICITED : IB_CQ_NEXT_COMP;
+
+	WRITE_ONCE(cq->armed, true);
+	cq->reaped = false;
+	return ib_req_notify_cq(cq->ib, flags | IB_CQ_REPORT_MISSED_EVENTS) > 0;
+}
+
+/* Takes all that the CQ held on entry, but does not chase a producer for ever. */
+static __always_inline void poll(struct daplt_cq *cq)
+{
+	struct ib_wc wcs[BATCH] __uninitialized;
+	int i, count, left = cq->size;
+
+	do {
+		count = ib_poll_cq(cq->ib, BATCH, wcs);
+		for (i = 0; i < count; i++) {
+			cq->reaped = true;
+			if (unlikely(cq->srq))
+				daplt_srq_complete(cq, &wcs[i]);
+			else
+				daplt_queue_complete(&wcs[i]);
+		}
+		left -= count;
+	} while (count == BATCH && left > 0);
+}
+
+/* Moves completions towards the ring. Under the reap lock. */
+void daplt_cqs_reap(struct daplt_evd *evd)
+{
+	struct daplt_cq *cq;
+
+	if (unlikely(READ_ONCE(evd->waiting))) {
+		spin_lock_irq(&evd->lock);
+		daplt_evd_refill(evd);
+		spin_unlock_irq(&evd->lock);
+	}
+	list_for_each_entry(cq, &evd->cqs, link) {
+		/* A completion does not say that it was solicited; only the handler's call does. */
+		bool solicited = unlikely(cq->solicited) && !READ_ONCE(cq->armed);
+
+		if (solicited)
+			arm(cq);
+		poll(cq);
+		if (solicited)
+			daplt_evd_notify(evd);
+	}
+}
+
+/* Under the reap lock. Returns whether there may be more to reap. */
+bool daplt_cqs_arm(struct daplt_evd *evd)
+{
+	struct daplt_cq *cq;
+	bool missed = false;
+
+	list_for_each_entry(cq, &evd->cqs, link)
+		if (!READ_ONCE(cq->armed))
+			missed |= cq->solicited || arm(cq);
+	return missed;
+}
+
+/* Under the reap lock. */
+void daplt_cqs_sweep(struct daplt_evd *evd)
+{
+	daplt_cqs_reap(evd);
+	if (daplt_cqs_arm(evd))
+		daplt_cqs_reap(evd);
+}
+
+void daplt_cqs_sweep_work(struct work_struct *work)
+{
+	struct daplt_evd *evd = container_of(to_delayed_work(work), struct daplt_evd, sweep);
+
+	mutex_lock(&evd->reap_lock);
+	daplt_cqs_sweep(evd);
+	mutex_unlock(&evd->reap_lock);
+}
+
+void daplt_evd_reap(struct daplt_evd *evd)
+{
+	mutex_lock(&evd->reap_lock);
+	daplt_cqs_reap(evd);
+	mutex_unlock(&evd->reap_lock);
+}
+
+static struct daplt_cq *create(struct daplt_evd *evd, u32 size, bool solicited)
+{
+	struct daplt_ia *ia = evd->obj.ia;
+	struct ib_device *device = ia->device->ib;
+	struct ib_cq_init_attr attr = {
+		.cqe = min_t(u32, size, device->attrs.max_cqe),
+		.comp_vector = raw_smp_processor_id() % max(device->num_comp_vectors, 1),
+	};
+	struct daplt_cq *cq;
+	int ret;
+
+	cq = kzalloc(sizeof(*cq), GFP_KERNEL_ACCOUNT);
+	if (!cq)
+		return ERR_PTR(-ENOMEM);
+	ret = daplt_cgroup_charge(&cq->cgroup, ia, RDMACG_RESOURCE_HCA_OBJECT);
+	if (ret)
+		goto err_free;
+
+	cq->evd = evd;
+	cq->size = attr.cqe;
+	cq->solicited = solicited;
+	cq->ib = ib_create_cq(device, handle_completion, handle_error, cq, &attr);
+	if (IS_ERR(cq->ib)) {
+		ret = daplt_verbs_error(PTR_ERR(cq->ib));
+		goto err_uncharge;
+	}
+	arm(cq);
+	list_add_tail(&cq->link, &evd->cqs);
+	return cq;
+
+err_uncharge:
+	daplt_cgroup_uncharge(&cq->cgroup, ia, RDMACG_RESOURCE_HCA_OBJECT);
+err_free:
+	kfree(cq);
+	return ERR_PTR(ret);
+}
+
+/*
+ * The rxe of Linux 6.1 notifies from a tasklet that lives in the CQ, and frees
+ * the CQ without killing it. A completion that was taken from an armed CQ shows
+ * that it may still be due. Tasklets run as RCU readers.
+ */
+static void await_notification(struct daplt_cq *cq)
+{
+	int tries;
+
+	if (!cq->reaped || cq->solicited || !READ_ONCE(cq->armed))
+		return;
+	for (tries = 0; tries < 10 && READ_ONCE(cq->armed); tries++)
+		synchronize_rcu();
+	synchronize_rcu();
+}
+
+/* @cq is off the list and has no QPs. */
+static void destroy(struct daplt_cq *cq)
+{
+	struct daplt_ia *ia = cq->evd->obj.ia;
+
+	if (ia->quirks & DAPLT_QUIRK_LATE_NOTIFY)
+		await_notification(cq);
+	ib_destroy_cq(cq->ib);
+	daplt_cgroup_uncharge(&cq->cgroup, ia, RDMACG_RESOURCE_HCA_OBJECT);
+	kfree(cq);
+}
+
+static u32 round_size(u32 wanted)
+{
+	return roundup_pow_of_two(clamp(wanted, MIN_SIZE, MAX_SIZE) + 1) - 1;
+}
+
+/* Gives a new EVD its first CQ. */
+int daplt_cqs_init(struct daplt_evd *evd, u32 size)
+{
+	struct daplt_cq *cq = create(evd, round_size(size), false);
+
+	if (IS_ERR(cq))
+		return PTR_ERR(cq);
+	cq->permanent = true;
+	return 0;
+}
+
+/* Only the first CQ can be left, since every QP holds the EVD. */
+void daplt_cqs_destroy(struct daplt_evd *evd)
+{
+	struct daplt_cq *cq;
+
+	mutex_lock(&evd->reap_lock);
+	cq = list_first_entry_or_null(&evd->cqs, struct daplt_cq, link);
+	INIT_LIST_HEAD(&evd->cqs);
+	mutex_unlock(&evd->reap_lock);
+	if (cq)
+		destroy(cq);
+	cancel_delayed_work_sync(&evd->sweep);
+}
+
+static struct daplt_cq *find_room(struct daplt_evd *evd, u32 entries, bool solicited,
+				  struct daplt_srq *srq)
+{
+	struct daplt_cq *cq;
+	u32 largest = 0;
+
+	list_for_each_entry(cq, &evd->cqs, link) {
+		if (cq->solicited != solicited || cq->srq != srq)
+			continue;
+		if (cq->size - cq->reserved >= entries)
+			return cq;
+		largest = max(largest, cq->size);
+	}
+	if (!srq)
+		return create(evd, max(entries, round_size(max(entries, 4 * largest))), solicited);
+
+	cq = create(evd, srq->capacity, solicited);
+	if (!IS_ERR(cq)) {
+		cq->srq = srq;
+		list_add(&cq->srq_link, &srq->cqs);
+	}
+	return cq;
+}
+
+/*
+ * Finds a CQ with room for a queue of @entries. The receives of an @srq have a
+ * CQ of their own, as deep as the SRQ, that all its QPs on this EVD share: the
+ * caller then passes no entries, and holds the SRQ's config lock.
+ */
+struct daplt_cq *daplt_cq_attach(struct daplt_evd *evd, u32 entries, bool solicited,
+				 struct daplt_srq *srq)
+{
+	struct daplt_cq *cq;
+
+	mutex_lock(&evd->reap_lock);
+	cq = find_room(evd, entries, solicited, srq);
+	if (!IS_ERR(cq)) {
+		cq->reserved += entries;
+		cq->users++;
+	}
+	mutex_unlock(&evd->reap_lock);
+	return cq;
+}
+
+/* For a QP that has been destroyed. On return no completion points to its slots. */
+void daplt_cq_detach(struct daplt_cq *cq, u32 entries)
+{
+	struct daplt_evd *evd = cq->evd;
+	bool unused;
+
+	mutex_lock(&evd->reap_lock);
+	poll(cq);
+	cq->reserved -= entries;
+	unused = !--cq->users && !cq->permanent;
+	if (unused)
+		list_del(&cq->link);
+	if (unused && cq->srq)
+		list_del(&cq->srq_link);
+	mutex_unlock(&evd->reap_lock);
+	if (unused)
+		destroy(cq);
+}
+
+int daplt_cq_resize(struct daplt_cq *cq, u32 entries)
+{
+	int ret = 0;
+
+	mutex_lock(&cq->evd->reap_lock);
+	if (entries > cq->size) {
+		ret = ib_resize_cq(cq->ib, entries);
+		if (!ret)
+			cq->size = entries;
+	}
+	mutex_unlock(&cq->evd->reap_lock);
+	return ret ? daplt_verbs_error(ret) : 0;
+}

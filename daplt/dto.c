@@ -1,0 +1,361 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Posting transfers. A post allocates nothing, and writes to nothing that
+ * another endpoint uses. Whatever a driver would refuse is refused here first,
+ * because a refused work request can wedge siw's send queue.
+ */
+#include <linux/nospec.h>
+#include <linux/uaccess.h>
+#include <rdma/rdma_cm_ib.h>
+
+#include "commands.h"
+#include "ep.h"
+
+#define ATOMIC_SIZE	sizeof(u64)
+#define SEND_FLAGS	(DAPLT_REQUEST_FLAGS | DAPLT_POST_SOLICITED)
+
+/**
+ * struct op_rule - what an &enum daplt_op takes
+ * @flags: the post flags that it allows
+ * @rights: its segments need one of these
+ * @cap: the device needs this
+ * @opcode: an &enum ib_wr_opcode
+ */
+struct op_rule {
+	u16 flags;
+	u8 rights;
+	u8 cap;
+	u8 opcode;
+};
+
+static const struct op_rule rules[] = {
+	[DAPLT_OP_RECV] = { DAPLT_POST_QUIET, DAPLT_LOCAL_WRITE },
+	[DAPLT_OP_SRQ_RECV] = { 0, DAPLT_LOCAL_WRITE },
+	[DAPLT_OP_SEND] = { SEND_FLAGS, DAPLT_LOCAL_RIGHTS, 0, IB_WR_SEND },
+	[DAPLT_OP_SEND_INVALIDATE] = {
+		SEND_FLAGS, DAPLT_LOCAL_RIGHTS, DAPLT_CAP_INVALIDATE, IB_WR_SEND_WITH_INV },
+	[DAPLT_OP_SEND_DATAGRAM] = {
+		SEND_FLAGS, DAPLT_LOCAL_RIGHTS, DAPLT_CAP_DATAGRAM, IB_WR_SEND },
+	[DAPLT_OP_WRITE] = { DAPLT_REQUEST_FLAGS, DAPLT_LOCAL_RIGHTS, 0, IB_WR_RDMA_WRITE },
+	[DAPLT_OP_WRITE_IMMEDIATE] = {
+		SEND_FLAGS, DAPLT_LOCAL_RIGHTS, DAPLT_CAP_IMMEDIATE, IB_WR_RDMA_WRITE_WITH_IMM },
+	[DAPLT_OP_READ] = {
+		DAPLT_REQUEST_FLAGS | DAPLT_POST_WINDOW, DAPLT_LOCAL_WRITE, 0, IB_WR_RDMA_READ },
+	[DAPLT_OP_FETCH_ADD] = {
+		DAPLT_REQUEST_FLAGS, DAPLT_LOCAL_WRITE, DAPLT_CAP_ATOMIC, IB_WR_ATOMIC_FETCH_AND_ADD },
+	[DAPLT_OP_COMPARE_SWAP] = {
+		DAPLT_REQUEST_FLAGS, DAPLT_LOCAL_WRITE, DAPLT_CAP_ATOMIC, IB_WR_ATOMIC_CMP_AND_SWP },
+};
+
+union work_request {
+	struct ib_send_wr wr;
+	struct ib_rdma_wr rdma;
+	struct ib_atomic_wr atomic;
+	struct ib_ud_wr ud;
+};
+
+static __always_inline void fill_event(struct daplt_slot *slot, const struct daplt_ep *ep, u8 op,
+				       u8 flags, u64 cookie, u32 length)
+{
+	slot->notice.event = (struct daplt_event){
+		.type = DAPLT_EVENT_TRANSFER,
+		.op = op,
+		.flags = flags,
+		.handle = ep->obj.handle,
+		.context = ep->obj.context,
+		.cookie = cookie,
+		.length = length,
+	};
+}
+
+/* If @must_take, a receive that fails its checks is posted all the same, to complete in error. */
+static __always_inline int post_receive(struct daplt_ep *ep, struct daplt_qp *qp, u64 cookie,
+					u16 flags, union daplt_sge *sges, u32 count, bool must_take)
+{
+	struct daplt_queue *queue = &qp->rq;
+	struct daplt_slot *slot;
+	union daplt_sge *kept;
+	u32 length, i;
+	int used;
+
+	if (unlikely(qp->srq))
+		return -EOPNOTSUPP;
+	if (unlikely(count > qp->attr.recv_segments))
+		return -EINVAL;
+	slot = daplt_queue_claim(queue, flags);
+	if (IS_ERR(slot))
+		return PTR_ERR(slot);
+
+	/* Until the QP is started, DAPLT_EP_MODIFY may have to post these again. */
+	if (unlikely(READ_ONCE(ep->state) <= DAPLT_TENTATIVE)) {
+		kept = &qp->segments[queue->post_index * qp->attr.recv_segments];
+		for (i = 0; i < count; i++)
+			kept[i] = sges[i];
+		slot->count = count;
+	}
+	used = daplt_translate(qp->pz, sges, count, DAPLT_LOCAL_WRITE, &length);
+	if (unlikely(used < 0) && !must_take)
+		return used;
+
+	fill_event(slot, ep, DAPLT_OP_RECV,
+		   qp->attr.flags & DAPLT_EP_DATAGRAM ? DAPLT_EVENT_DATAGRAM : 0, cookie, 0);
+	if (must_take && used < 0)
+		slot->notice.event.status = DAPLT_STATUS_LOCAL_PROTECTION;
+	if (likely(daplt_queue_commit(queue, slot, used >= 0)))
+		daplt_queue_receive(queue, slot, sges, used);
+	if (unlikely((READ_ONCE(ep->soft_watermark) & READ_ONCE(ep->hard_watermark)) !=
+		     DAPLT_NO_WATERMARK) && !qp->closed) {
+		daplt_evd_reap(queue->evd);
+		daplt_qp_check_watermarks(qp, daplt_queue_outstanding(queue));
+	}
+	return 0;
+}
+
+/* Whether an endpoint configured as @to can take over the receives of @from. Under the post lock. */
+int daplt_receives_fit(struct daplt_qp *from, const struct daplt_ep_config *to)
+{
+	struct daplt_queue *queue = &from->rq;
+	u32 left = daplt_queue_outstanding(queue);
+	u32 index = queue->post_index;
+
+	if (left && (!to->pz || left > to->attr.recv_depth))
+		return -EINVAL;
+	for (; left; left--) {
+		index = (index ?: queue->depth) - 1;
+		if (queue->slots[index].count > to->attr.recv_segments)
+			return -EINVAL;
+	}
+	return 0;
+}
+
+/*
+ * Posts the receives of @from again, under the post lock. They are checked
+ * anew: in another PD, an old key could be the one that covers all memory.
+ */
+void daplt_receives_move(struct daplt_qp *from, struct daplt_qp *to)
+{
+	struct daplt_queue *queue = &from->rq;
+	u32 index, left;
+
+	mutex_lock(&queue->evd->reap_lock);
+	queue->silent = true;
+	index = queue->retire_index;
+	left = daplt_queue_outstanding(queue);
+	mutex_unlock(&queue->evd->reap_lock);
+
+	for (; left; left--) {
+		struct daplt_slot *slot = &queue->slots[index];
+		u16 flags = slot->flags & DAPLT_POST_QUIET & ~to->rq.refused_flags;
+
+		post_receive(to->ep, to, slot->notice.event.cookie, flags,
+			     &from->segments[index * from->attr.recv_segments], slot->count, true);
+		if (++index == queue->depth)
+			index = 0;
+	}
+}
+
+/* Cuts the entries down to @length bytes, which they hold. */
+static void trim(struct ib_send_wr *wr, u32 length)
+{
+	int i;
+
+	for (i = 0; length; i++) {
+		wr->sg_list[i].length = min(wr->sg_list[i].length, length);
+		length -= wr->sg_list[i].length;
+	}
+	wr->num_sge = i;
+}
+
+static int prepare_read(struct daplt_qp *qp, const struct daplt_post *cmd, struct ib_send_wr *wr,
+			u32 *length)
+{
+	/* Without a read depth, rxe would wait for ever and siw would wedge. */
+	if (unlikely(!qp->reads_out))
+		return -EINVAL;
+	if (unlikely(*length < cmd->remote_length || cmd->remote_length > qp->attr.max_rdma))
+		return -EMSGSIZE;
+	if (unlikely(*length > cmd->remote_length))
+		trim(wr, cmd->remote_length);
+	*length = cmd->remote_length;
+
+	/* The responder serves reads in order anyway. */
+	if (unlikely(qp->obj.ia->quirks & DAPLT_QUIRK_NO_FENCED_READ))
+		wr->send_flags &= ~IB_SEND_FENCE;
+	if (unlikely(qp->split_reads && !wr->num_sge)) {
+		wr->sg_list[0] = (struct ib_sge){};
+		wr->num_sge = 1;
+	}
+	return 0;
+}
+
+static noinline int prepare_atomic(struct daplt_qp *qp, const struct daplt_post *cmd,
+				   struct ib_atomic_wr *wr, u32 *length)
+{
+	if (!qp->reads_out || !IS_ALIGNED(cmd->remote_address, ATOMIC_SIZE))
+		return -EINVAL;
+	if (!wr->wr.num_sge || wr->wr.sg_list[0].length < ATOMIC_SIZE ||
+	    cmd->remote_length < ATOMIC_SIZE)
+		return -EMSGSIZE;
+	*length = ATOMIC_SIZE;
+	trim(&wr->wr, ATOMIC_SIZE);
+	wr->remote_addr = cmd->remote_address;
+	wr->rkey = cmd->remote_key;
+	wr->compare_add = cmd->operand;
+	wr->swap = cmd->swap;
+	wr->compare_add_mask = 0;
+	wr->swap_mask = 0;
+	return 0;
+}
+
+/* The last check of its post, since it takes a hold. */
+static noinline int prepare_datagram(struct daplt_qp *qp, const struct daplt_post *cmd,
+				     struct ib_ud_wr *wr, struct daplt_slot *slot)
+{
+	/* The first two are the management QPs. */
+	if (cmd->remote_key < 2 || cmd->remote_key >= IB_MULTICAST_QPN)
+		return -EINVAL;
+	*wr = (struct ib_ud_wr){
+		.wr = wr->wr,
+		.ah = daplt_peer_hold(qp->pz, cmd->data, &slot->held),
+		.remote_qpn = cmd->remote_key,
+		.remote_qkey = RDMA_UDP_QKEY,
+	};
+	return PTR_ERR_OR_ZERO(wr->ah);
+}
+
+static __always_inline int prepare(struct daplt_qp *qp, const struct daplt_post *cmd,
+				   union work_request *request, struct daplt_slot *slot, u32 *length)
+{
+	request->rdma.remote_addr = cmd->remote_address;
+	request->rdma.rkey = cmd->remote_key;
+
+	if (cmd->op <= DAPLT_OP_SEND_DATAGRAM) {
+		if (unlikely(*length > qp->attr.max_message))
+			return -EMSGSIZE;
+		if (unlikely(cmd->op == DAPLT_OP_SEND_DATAGRAM))
+			return prepare_datagram(qp, cmd, &request->ud, slot);
+		request->wr.ex.invalidate_rkey = cmd->remote_key;
+		return 0;
+	}
+	if (cmd->op <= DAPLT_OP_WRITE_IMMEDIATE) {
+		request->wr.ex.imm_data = cpu_to_be32(cmd->data);
+		return likely(*length <= min(cmd->remote_length, qp->attr.max_rdma)) ? 0 : -EMSGSIZE;
+	}
+	if (cmd->op == DAPLT_OP_READ)
+		return prepare_read(qp, cmd, &request->wr, length);
+	return prepare_atomic(qp, cmd, &request->atomic, length);
+}
+
+static noinline void send_split_read(struct daplt_queue *queue, struct daplt_slot *slot,
+				     struct ib_rdma_wr *wr)
+{
+	int parts = wr->wr.num_sge;
+
+	if (!daplt_queue_commit(queue, slot, parts))
+		return;
+	wr->wr.num_sge = 1;
+	for (; parts && queue->mode == DAPLT_QUEUE_OPEN; parts--) {
+		daplt_queue_send(queue, slot, &wr->wr);
+		wr->remote_addr += wr->wr.sg_list->length;
+		wr->wr.sg_list++;
+	}
+}
+
+static __always_inline int post_request(struct daplt_ep *ep, struct daplt_qp *qp,
+					const struct daplt_post *cmd, const struct op_rule *rule,
+					union daplt_sge *sges)
+{
+	bool datagram = qp->attr.flags & DAPLT_EP_DATAGRAM;
+	union work_request request __uninitialized;
+	const struct daplt_ia *ia = ep->obj.ia;
+	u32 rights = rule->rights;
+	struct daplt_slot *slot;
+	u32 length;
+	int ret;
+
+	if (unlikely(rule->cap & ~ia->attr.caps || datagram != (cmd->op == DAPLT_OP_SEND_DATAGRAM)))
+		return -EOPNOTSUPP;
+	if (unlikely(cmd->count > qp->attr.request_segments))
+		return -EINVAL;
+	slot = daplt_queue_claim(&qp->sq, cmd->flags);
+	if (IS_ERR(slot))
+		return PTR_ERR(slot);
+
+	if (unlikely(ia->attr.caps & DAPLT_CAP_READ_NEEDS_REMOTE_WRITE) && cmd->op == DAPLT_OP_READ)
+		rights = DAPLT_REMOTE_WRITE;
+	ret = daplt_translate(qp->pz, sges, cmd->count, rights, &length);
+	if (unlikely(ret < 0))
+		return ret;
+
+	request.wr.next = NULL;
+	request.wr.sg_list = &sges->ib;
+	request.wr.num_sge = ret;
+	request.wr.opcode = rule->opcode;
+	request.wr.send_flags = (cmd->flags & DAPLT_POST_SOLICITED ? IB_SEND_SOLICITED : 0) |
+				(cmd->flags & DAPLT_POST_FENCE ? IB_SEND_FENCE : 0);
+	request.wr.ex.invalidate_rkey = 0;
+	ret = prepare(qp, cmd, &request, slot, &length);
+	if (unlikely(ret))
+		return ret;
+
+	fill_event(slot, ep, cmd->op, datagram ? DAPLT_EVENT_DATAGRAM : 0, cmd->cookie, length);
+	if (unlikely(qp->split_reads) && cmd->op == DAPLT_OP_READ)
+		send_split_read(&qp->sq, slot, &request.rdma);
+	else if (likely(daplt_queue_commit(&qp->sq, slot, 1)))
+		daplt_queue_send(&qp->sq, slot, &request.wr);
+	return 0;
+}
+
+static noinline int post_to_srq(struct daplt_ia *ia, const struct daplt_post *cmd,
+				union daplt_sge *sges)
+{
+	struct daplt_srq *srq = daplt_lookup(ia, cmd->handle, DAPLT_TYPE_SRQ);
+	int ret;
+
+	if (!srq)
+		return -ENOENT;
+	ret = daplt_srq_post(srq, cmd->cookie, sges, cmd->count);
+	daplt_put(&srq->obj);
+	return ret;
+}
+
+int daplt_post(struct daplt_ia *ia, void *arg)
+{
+	union daplt_sge sges[DAPLT_MAX_SEGMENTS] __uninitialized;
+	const struct daplt_post *cmd = arg;
+	const struct op_rule *rule;
+	struct daplt_ep *ep;
+	int ret;
+
+	if (unlikely(cmd->op < DAPLT_OP_RECV || cmd->op >= ARRAY_SIZE(rules)))
+		return -EINVAL;
+	rule = &rules[array_index_nospec(cmd->op, ARRAY_SIZE(rules))];
+	if (unlikely(cmd->reserved || cmd->flags & ~rule->flags || cmd->count > DAPLT_MAX_SEGMENTS))
+		return -EINVAL;
+
+	sges[0].user = cmd->first;
+	if (unlikely(cmd->count > 1) &&
+	    copy_from_user(&sges[1], u64_to_user_ptr(cmd->rest), (cmd->count - 1) * sizeof(*sges)))
+		return -EFAULT;
+	if (unlikely(cmd->flags & DAPLT_POST_WINDOW)) {
+		ret = cmd->count == 1 ? daplt_window_translate(ia, &sges[0].user) : -EINVAL;
+		if (ret)
+			return ret;
+	}
+	if (unlikely(cmd->op == DAPLT_OP_SRQ_RECV))
+		return post_to_srq(ia, cmd, sges);
+
+	ep = daplt_lookup(ia, cmd->handle, DAPLT_TYPE_EP);
+	if (unlikely(!ep))
+		return -ENOENT;
+	mutex_lock(&ep->post_lock);
+	if (unlikely(!ep->qp))
+		ret = -EBADFD;
+	else if (cmd->op == DAPLT_OP_RECV)
+		ret = post_receive(ep, ep->qp, cmd->cookie, cmd->flags, sges, cmd->count, false);
+	else
+		ret = post_request(ep, ep->qp, cmd, rule, sges);
+	mutex_unlock(&ep->post_lock);
+	daplt_put(&ep->obj);
+	return ret;
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef DAPLT_EP_STATE_H
+#define DAPLT_EP_STATE_H
+
+#include <linux/types.h>
+#include <rdma/daplt.h>
+
+/* The ABI's states, with DISCONNECT_PENDING split into its three phases. */
+enum daplt_state {
+	DAPLT_UNCONNECTED = DAPLT_EP_UNCONNECTED,
+	DAPLT_RESERVED = DAPLT_EP_RESERVED,
+	DAPLT_PASSIVE = DAPLT_EP_PASSIVE_PENDING,
+	DAPLT_TENTATIVE = DAPLT_EP_TENTATIVE,
+	DAPLT_CONNECTING = DAPLT_EP_ACTIVE_PENDING,
+	DAPLT_ACCEPTING = DAPLT_EP_COMPLETION_PENDING,
+	DAPLT_CONNECTED = DAPLT_EP_CONNECTED,
+	DAPLT_DRAINING = DAPLT_EP_DISCONNECT_PENDING,	/* finishing requests, before our DREQ */
+	DAPLT_ENDED = DAPLT_EP_DISCONNECTED,
+	DAPLT_CLOSING,		/* waiting for the answer to our DREQ */
+	DAPLT_ANSWERING,	/* finishing requests, before answering the peer's DREQ */
+	DAPLT_FREED,
+	DAPLT_STATES
+};
+
+enum daplt_input {
+	/* The consumer's calls, which a state may refuse. */
+	DAPLT_IN_CONNECT,
+	DAPLT_IN_ACCEPT,
+	DAPLT_IN_ADD_PEER,	/* a connect or accept on a datagram endpoint */
+	DAPLT_IN_RESERVE,
+	DAPLT_IN_PROPOSE,	/* created for a request */
+	DAPLT_IN_MODIFY,
+	DAPLT_IN_GRACEFUL,
+	DAPLT_IN_ABRUPT,
+	DAPLT_IN_RESET,
+	DAPLT_IN_FREE,
+	/* Things that happen, which a state may ignore. */
+	DAPLT_IN_REQ,		/* to the SP that reserved it */
+	DAPLT_IN_RELEASE,	/* its SP or request lets it go */
+	DAPLT_IN_RESOLVED,
+	DAPLT_IN_REP,
+	DAPLT_IN_ESTABLISHED,
+	DAPLT_IN_TRAFFIC,	/* a message arrived */
+	DAPLT_IN_PEER_REJ,
+	DAPLT_IN_REJ,
+	DAPLT_IN_CM_ERROR,
+	DAPLT_IN_CLOSED,	/* a DREQ, a DREP or an iWARP close */
+	DAPLT_IN_DRAINED,
+	DAPLT_IN_TIMER,
+	DAPLT_IN_QP_ERROR,	/* a failed completion, an async error or the hard watermark */
+	DAPLT_IN_DEVICE_LOST,
+	DAPLT_IN_NONE,
+	DAPLT_INPUTS
+};
+
+enum daplt_action {
+	DAPLT_DO_NOTHING,
+	DAPLT_DO_RESOLVE,	/* find the route */
+	DAPLT_DO_REQUEST,	/* send the REQ */
+	DAPLT_DO_CONFIRM,	/* ready the QP and send the RTU */
+	DAPLT_DO_REPLY,		/* ready the QP and send the REP */
+	DAPLT_DO_OPEN,		/* let work flow */
+	DAPLT_DO_OPEN_EARLY,	/* the same, and tell the CM not to wait for the RTU */
+	DAPLT_DO_DRAIN,		/* refuse new requests and let the others finish */
+	DAPLT_DO_HANG_UP,	/* send the DREQ */
+	DAPLT_DO_YIELD,		/* give requests a limited time to finish */
+	DAPLT_DO_FINISH,	/* stop the QP, flush its work and drop the connection */
+};
+
+/**
+ * struct daplt_step - what an input does
+ * @error: why the input is refused, in which case nothing changes; or 0
+ * @next: an &enum daplt_state
+ * @action: an &enum daplt_action
+ * @outcome: the &enum daplt_outcome to report, or 0
+ */
+struct daplt_step {
+	s16 error;
+	u8 next;
+	u8 action;
+	u8 outcome;
+};
+
+struct daplt_step daplt_ep_step(enum daplt_state state, enum daplt_input input);
+enum daplt_ep_state daplt_state_to_abi(enum daplt_state state);
+
+#endif

@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Event dispatchers, the completion queues that feed them, and CNOs. */
+#ifndef DAPLT_EVD_H
+#define DAPLT_EVD_H
+
+#include <linux/rbtree.h>
+#include <linux/wait.h>
+
+#include "ia.h"
+#include "ring.h"
+
+struct daplt_cno;
+struct daplt_srq;
+
+/**
+ * struct daplt_trigger - an EVD as its CNO sees it, under the CNO's lock
+ * @link: in the CNO's list while the EVD may have events to report
+ * @header: of the EVD's ring
+ * @until: the ring's head once the last event that notified has been taken
+ * @reported: the head when the CNO last returned this EVD
+ * @fresh: an event has notified since then
+ */
+struct daplt_trigger {
+	struct list_head link;
+	const struct daplt_ring_header *header;
+	u32 until;
+	u32 reported;
+	bool fresh;
+};
+
+/**
+ * struct daplt_evd - an ordered stream of events
+ * @obj: the object
+ * @streams: &enum daplt_evd_streams
+ * @lock: guards everything down to @cno; taken in any context
+ * @ring: what the process maps
+ * @length: what the consumer asked for
+ * @overflow: notices that wait for room in the ring
+ * @waiting: how many those are
+ * @settings: &enum daplt_evd_settings
+ * @threshold: of the thread that is waiting, or 0
+ * @notified: a notifying event has come since that thread last looked
+ * @evicted: the EVD has been made unwaitable under that thread
+ * @closed: events are dropped
+ * @cno: what to trigger
+ * @trigger: see &struct daplt_trigger
+ * @poked: the waiter should look again
+ * @wait: where it sleeps
+ * @reap_lock: guards @cqs, @urgent, and the completing side of every queue that they serve
+ * @cqs: its completion queues
+ * @urgent: how many endpoints are waiting for their requests to finish
+ * @sweep: reaps when no consumer does
+ * @config_lock: serialises mapping and resizing
+ * @overflow_alarm: DAPLT_ALARM_EVD_OVERFLOW
+ * @error_alarm: DAPLT_ALARM_EVD_ERROR
+ */
+struct daplt_evd {
+	struct daplt_object obj;
+	u32 streams;
+
+	spinlock_t lock;	/* see above */
+	struct daplt_ring ring;
+	u32 length;
+	struct list_head overflow;
+	u32 waiting;
+	u32 settings;
+	u32 threshold;
+	bool notified;
+	bool evicted;
+	bool closed;
+	struct daplt_cno *cno;
+	struct daplt_trigger trigger;
+
+	bool poked;
+	wait_queue_head_t wait;
+
+	struct mutex reap_lock;	/* see above */
+	struct list_head cqs;
+	u32 urgent;
+	struct delayed_work sweep;
+
+	struct mutex config_lock;	/* see above */
+	struct daplt_notice overflow_alarm;
+	struct daplt_notice error_alarm;
+};
+
+/**
+ * struct daplt_cq - one of an EVD's completion queues, under its reap lock
+ * @link: in the EVD's list
+ * @evd: the EVD
+ * @ib: the verbs object
+ * @cgroup: what that is charged to
+ * @size: its entries
+ * @reserved: how many of them are promised to queues
+ * @users: how many queues those are
+ * @permanent: it stays when it has no users
+ * @solicited: it is armed only for solicited receives
+ * @armed: a completion will call the handler, which clears this without the lock
+ * @reaped: a completion has been taken since it was armed
+ * @srq: the SRQ whose receives, alone, complete here; or NULL
+ * @srq_link: in that SRQ's list
+ * @qps: that SRQ's open QPs that complete here
+ */
+struct daplt_cq {
+	struct list_head link;
+	struct daplt_evd *evd;
+	struct ib_cq *ib;
+	struct rdma_cgroup *cgroup;
+	u32 size;
+	u32 reserved;
+	u32 users;
+	bool permanent;
+	bool solicited;
+	bool armed;
+	bool reaped;
+	struct daplt_srq *srq;
+	struct list_head srq_link;
+	struct rb_root qps;
+};
+
+/* evd.c */
+struct daplt_evd *daplt_evd_use(struct daplt_ia *ia, u32 handle, u32 streams);
+struct daplt_evd *daplt_evd_sink(struct daplt_ia *ia);
+int daplt_evd_map(struct daplt_ia *ia, u32 handle, struct vm_area_struct *vma);
+
+/* event.c */
+void daplt_evd_refill(struct daplt_evd *evd);
+void daplt_evd_drop_overflow(struct daplt_evd *evd);
+void daplt_evd_deliver(struct daplt_evd *evd, struct daplt_notice *notice, bool notify);
+int daplt_evd_offer(struct daplt_evd *evd, const struct daplt_event *event);
+void daplt_evd_notify(struct daplt_evd *evd);
+void daplt_notice_cancel(struct daplt_notice *notice);
+void daplt_alarm_init(struct daplt_notice *notice, struct daplt_object *obj, enum daplt_alarm alarm);
+void daplt_alarm(struct daplt_ia *ia, struct daplt_notice *notice);
+
+static inline bool daplt_notice_pending(const struct daplt_notice *notice)
+{
+	/* Pairs with unlink_notice(): once this is false, the EVD is done with @notice. */
+	return smp_load_acquire(&notice->evd);
+}
+
+/* Under the EVD's lock. */
+static inline u32 daplt_evd_queued(const struct daplt_evd *evd)
+{
+	return daplt_ring_used(&evd->ring) + evd->waiting;
+}
+
+/* Any context. */
+static inline void daplt_evd_poke(struct daplt_evd *evd)
+{
+	WRITE_ONCE(evd->poked, true);
+	if (wq_has_sleeper(&evd->wait))
+		wake_up_interruptible(&evd->wait);
+}
+
+/* cq.c */
+int daplt_cqs_init(struct daplt_evd *evd, u32 size);
+void daplt_cqs_destroy(struct daplt_evd *evd);
+struct daplt_cq *daplt_cq_attach(struct daplt_evd *evd, u32 entries, bool solicited,
+				 struct daplt_srq *srq);
+void daplt_cq_detach(struct daplt_cq *cq, u32 entries);
+int daplt_cq_resize(struct daplt_cq *cq, u32 entries);
+void daplt_cqs_reap(struct daplt_evd *evd);
+bool daplt_cqs_arm(struct daplt_evd *evd);
+void daplt_cqs_sweep(struct daplt_evd *evd);
+void daplt_cqs_sweep_work(struct work_struct *work);
+void daplt_evd_reap(struct daplt_evd *evd);
+
+/* cno.c: all under the EVD's lock */
+void daplt_cno_join(struct daplt_evd *evd, struct daplt_cno *cno);
+void daplt_cno_trigger(struct daplt_evd *evd);
+void daplt_cno_untrigger(struct daplt_evd *evd);
+void daplt_cno_follow_ring(struct daplt_evd *evd);
+
+/*
+ * Sleeps on @queue until @condition holds (0), @deadline passes (-ETIMEDOUT), or
+ * a signal comes (-ERESTARTNOHAND, so that only a handler ends the wait).
+ */
+#define daplt_sleep(queue, condition, deadline)						\
+	daplt_sleep_result(wait_event_interruptible_hrtimeout(queue, condition,		\
+							      daplt_time_left(deadline)))
+
+static inline ktime_t daplt_time_left(ktime_t deadline)
+{
+	return deadline == KTIME_MAX ? KTIME_MAX : max_t(s64, deadline - ktime_get(), 0);
+}
+
+static inline int daplt_sleep_result(long result)
+{
+	return !result ? 0 : result == -ETIME ? -ETIMEDOUT : -ERESTARTNOHAND;
+}
+
+/* What a restarted wait is to wait for. */
+static inline u64 daplt_timeout_left(ktime_t deadline)
+{
+	return deadline == KTIME_MAX ? DAPLT_FOREVER : ktime_to_us(daplt_time_left(deadline));
+}
+
+#endif

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Compile probes. Kbuild compiles this once for each PROBE_name, and defines
+ * HAVE_name for compat.h if that works. Unlike a version test, this is right
+ * about a vendor's backports.
+ */
+#include <linux/mm.h>
+
+#if defined(PROBE_BASE) || defined(PROBE_RESIZE_CQ)
+#include <rdma/rdma_cm.h>
+#endif
+
+int probe(void *arg);
+
+int probe(void *arg)
+{
+#if defined(PROBE_BASE)
+#if !IS_ENABLED(CONFIG_INFINIBAND_ADDR_TRANS) || !IS_ENABLED(CONFIG_INFINIBAND_USER_MEM)
+#error "no RDMA connection manager, or no user memory"
+#endif
+	struct ib_device *device = arg;
+
+	ib_reg_user_mr(arg, 0, 0, 0, 0);
+	return rdma_connect_locked(arg, arg) + device->attrs.kernel_cap_flags;
+#elif defined(PROBE_VM_FLAGS_SET)
+	vm_flags_set(arg, 0);
+	return 0;
+#elif defined(PROBE_RESIZE_CQ)
+	return ib_resize_cq(arg, 0);
+#endif
+}

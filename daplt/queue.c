@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Work queues: the record of what is outstanding.
+ *
+ * Every work request is signalled, and its completion only marks its slot.
+ * Slots retire in order, which restores the order that siw does not keep. When
+ * a connection ends, the slots that are left are flushed from here, whatever
+ * the device does about them: so every post completes exactly once.
+ */
+#include <linux/delay.h>
+
+#include "ep.h"
+#include "trace.h"
+
+static __always_inline bool has_room(const struct daplt_queue *queue)
+{
+	/* Pairs with daplt_queue_retire(), which is done with the slot by then. */
+	return queue->posted - smp_load_acquire(&queue->retired) < queue->depth &&
+	       !daplt_notice_pending(&queue->slots[queue->post_index].notice);
+}
+
+/* The slot for the next post, or an ERR_PTR(). It stays free until it is committed. */
+struct daplt_slot *daplt_queue_claim(struct daplt_queue *queue, u16 flags)
+{
+	struct daplt_slot *slot;
+
+	if (unlikely(flags & queue->refused_flags))
+		return ERR_PTR(-EINVAL);
+	if (unlikely(queue->mode == DAPLT_QUEUE_REFUSE))
+		return ERR_PTR(-EBADFD);
+	if (unlikely(!has_room(queue))) {
+		daplt_evd_reap(queue->evd);
+		if (!has_room(queue))
+			return ERR_PTR(-ENOBUFS);
+	}
+	slot = &queue->slots[queue->post_index];
+	slot->flags = flags | queue->forced_flags;
+	return slot;
+}
+
+static __always_inline void publish(struct daplt_queue *queue)
+{
+	if (++queue->post_index == queue->depth)
+		queue->post_index = 0;
+	/* The slot is whole before daplt_queue_retire() can see it. */
+	smp_store_release(&queue->posted, queue->posted + 1);
+}
+
+static noinline void commit_without_device(struct daplt_queue *queue, struct daplt_slot *slot)
+{
+	slot->parts = queue->mode == DAPLT_QUEUE_PARK;
+	if (queue->mode == DAPLT_QUEUE_FLUSH)
+		slot->notice.event.status = DAPLT_STATUS_FLUSHED;
+	publish(queue);
+	mutex_lock(&queue->evd->reap_lock);
+	daplt_queue_retire(queue);
+	mutex_unlock(&queue->evd->reap_lock);
+}
+
+/*
+ * Makes @slot outstanding. Returns true if the caller is to post its @parts
+ * work requests. With none, it completes as soon as it is the oldest.
+ */
+bool daplt_queue_commit(struct daplt_queue *queue, struct daplt_slot *slot, u8 parts)
+{
+	trace_daplt_post(queue->qp->obj.ia, &slot->notice.event);
+	if (unlikely(queue->mode != DAPLT_QUEUE_OPEN || !parts)) {
+		commit_without_device(queue, slot);
+		return false;
+	}
+	slot->parts = parts;
+	publish(queue);
+	return true;
+}
+
+/*
+ * siw refuses posts for as long as it is changing the QP's state. Any other
+ * refusal means that the QP has failed, since the post was checked. The slot
+ * then stays outstanding, for the flush.
+ */
+static noinline bool should_retry(struct daplt_queue *queue, int error, unsigned int tries)
+{
+	if (error == -ENOTCONN && tries < 2000 && !READ_ONCE(queue->qp->ending)) {
+		usleep_range(tries < 100 ? 20 : 2000, tries < 100 ? 100 : 4000);
+		return true;
+	}
+	queue->mode = DAPLT_QUEUE_PARK;
+	daplt_qp_tell(queue->qp, DAPLT_NEWS_FAILED);
+	return false;
+}
+
+void daplt_queue_send(struct daplt_queue *queue, struct daplt_slot *slot, struct ib_send_wr *wr)
+{
+	struct daplt_qp *qp = queue->qp;
+	unsigned int tries = 0;
+	int ret;
+
+	wr->wr_id = (uintptr_t)slot;
+	wr->send_flags |= IB_SEND_SIGNALED;
+	do {
+		/* A tasklet that rxe schedules then runs here, and not in ksoftirqd. */
+		local_bh_disable();
+		ret = ib_post_send(qp->ib, wr, NULL);
+		local_bh_enable();
+	} while (unlikely(ret) && should_retry(queue, ret, tries++));
+
+	if (unlikely(qp->watched) && !delayed_work_pending(&qp->ep->timer.work))
+		daplt_schedule(&qp->ep->obj, &qp->ep->timer.work, HZ);
+}
+
+void daplt_queue_receive(struct daplt_queue *queue, struct daplt_slot *slot,
+			 union daplt_sge *sges, u32 count)
+{
+	struct ib_recv_wr wr = { .wr_id = (uintptr_t)slot, .sg_list = &sges->ib, .num_sge = count };
+	unsigned int tries = 0;
+	int ret;
+
+	do {
+		ret = ib_post_recv(queue->qp->ib, &wr, NULL);
+	} while (unlikely(ret) && should_retry(queue, ret, tries++));
+}
+
+static noinline void settle_unusual(struct daplt_queue *queue, struct daplt_slot *slot)
+{
+	struct daplt_event *event = &slot->notice.event;
+
+	if (queue->poisoned && !event->status)
+		event->status = DAPLT_STATUS_FLUSHED;
+	if (event->status) {
+		event->length = 0;
+		slot->flags = 0;
+		queue->poisoned = queue == &queue->qp->sq;
+	}
+	if (slot->held) {
+		if (event->status && event->type == DAPLT_EVENT_BIND)
+			daplt_window_failed(slot->held);
+		daplt_drop(slot->held);
+		slot->held = NULL;
+	}
+	if (queue->silent)
+		slot->flags = DAPLT_POST_SUPPRESS;
+}
+
+static __always_inline void retire(struct daplt_queue *queue)
+{
+	/* Pairs with publish(). */
+	u32 posted = smp_load_acquire(&queue->posted);
+
+	if (unlikely(queue->held))
+		return;
+	while (queue->retired != posted) {
+		struct daplt_slot *slot = &queue->slots[queue->retire_index];
+
+		if (slot->parts)
+			break;
+		if (unlikely(slot->notice.event.status || slot->held || queue->poisoned ||
+			     queue->silent))
+			settle_unusual(queue, slot);
+		trace_daplt_completion(queue->qp->obj.ia, &slot->notice.event);
+		if (!(slot->flags & DAPLT_POST_SUPPRESS))
+			daplt_evd_deliver(queue->evd, &slot->notice,
+					  !(slot->flags & DAPLT_POST_QUIET));
+		if (++queue->retire_index == queue->depth)
+			queue->retire_index = 0;
+		/* Pairs with has_room(). */
+		smp_store_release(&queue->retired, queue->retired + 1);
+	}
+	if (unlikely(queue->draining) && (s32)(queue->retired - queue->drain_at) >= 0)
+		daplt_qp_tell(queue->qp, DAPLT_NEWS_DRAINED);
+}
+
+/* Reports the oldest posts, as far as they are done. */
+void daplt_queue_retire(struct daplt_queue *queue)
+{
+	retire(queue);
+}
+
+static enum daplt_status translate_status(enum ib_wc_status status)
+{
+	switch (status) {
+	case IB_WC_WR_FLUSH_ERR:
+		return DAPLT_STATUS_FLUSHED;
+	case IB_WC_LOC_LEN_ERR:
+		return DAPLT_STATUS_LOCAL_LENGTH;
+	case IB_WC_LOC_QP_OP_ERR:
+		return DAPLT_STATUS_LOCAL_EP;
+	case IB_WC_LOC_PROT_ERR:
+	case IB_WC_LOC_ACCESS_ERR:
+		return DAPLT_STATUS_LOCAL_PROTECTION;
+	case IB_WC_BAD_RESP_ERR:
+		return DAPLT_STATUS_BAD_RESPONSE;
+	case IB_WC_REM_ACCESS_ERR:
+		return DAPLT_STATUS_REMOTE_ACCESS;
+	case IB_WC_REM_INV_REQ_ERR:
+	case IB_WC_REM_OP_ERR:
+		return DAPLT_STATUS_REMOTE_RESPONDER;
+	case IB_WC_RNR_RETRY_EXC_ERR:
+		return DAPLT_STATUS_RECEIVER_NOT_READY;
+	case IB_WC_MW_BIND_ERR:
+		return DAPLT_STATUS_BIND_FAILED;
+	default:
+		return DAPLT_STATUS_TRANSPORT;
+	}
+}
+
+/* Only the status and the work request's ID mean anything in a failed completion. */
+static noinline void read_failure(struct daplt_qp *qp, const struct ib_wc *wc,
+				  struct daplt_event *event)
+{
+	bool flushed = wc->status == IB_WC_WR_FLUSH_ERR;
+
+	if (!event->status)
+		event->status = translate_status(wc->status);
+	/* iWARP flushes on an orderly close too, and always follows that with a CM event. */
+	if (flushed && daplt_is_iwarp(qp->obj.ia))
+		return;
+	/* A datagram that does not fit costs only its receive. */
+	if (!flushed && event->op == DAPLT_OP_RECV && event->flags & DAPLT_EVENT_DATAGRAM)
+		return;
+	if (!flushed && qp->rq.held)
+		daplt_qp_tell(qp, DAPLT_NEWS_TRAFFIC);
+	daplt_qp_tell(qp, DAPLT_NEWS_FAILED);
+}
+
+static noinline void read_extras(struct daplt_qp *qp, const struct ib_wc *wc,
+				 struct daplt_event *event)
+{
+	if (wc->wc_flags & IB_WC_WITH_IMM) {
+		event->flags |= DAPLT_EVENT_IMMEDIATE;
+		if (wc->opcode == IB_WC_RECV_RDMA_WITH_IMM)
+			event->flags |= DAPLT_EVENT_WRITTEN;
+		event->data = be32_to_cpu(wc->ex.imm_data);
+	} else {
+		event->flags |= DAPLT_EVENT_INVALIDATED;
+		event->data = wc->ex.invalidate_rkey;
+		daplt_window_invalidated(qp->obj.ia, event->data);
+	}
+}
+
+static __always_inline void read_completion(struct daplt_qp *qp, const struct ib_wc *wc,
+					    struct daplt_event *event)
+{
+	if (unlikely(wc->status != IB_WC_SUCCESS)) {
+		read_failure(qp, wc, event);
+	} else if (event->op == DAPLT_OP_RECV) {
+		event->length = wc->byte_len;
+		if (unlikely(wc->wc_flags & (IB_WC_WITH_IMM | IB_WC_WITH_INVALIDATE)))
+			read_extras(qp, wc, event);
+		if (unlikely(qp->rq.held))
+			daplt_qp_tell(qp, DAPLT_NEWS_TRAFFIC);
+	}
+}
+
+/* Finishes @event from @wc, and tells the endpoint what that means for it. */
+void daplt_read_completion(struct daplt_qp *qp, const struct ib_wc *wc, struct daplt_event *event)
+{
+	read_completion(qp, wc, event);
+}
+
+void daplt_queue_complete(const struct ib_wc *wc)
+{
+	struct daplt_slot *slot = (struct daplt_slot *)(uintptr_t)wc->wr_id;
+	struct daplt_queue *queue = slot->queue;
+
+	/* A driver that fails a request may flush it as well. */
+	if (unlikely(queue->closed || !slot->parts))
+		return;
+	read_completion(queue->qp, wc, &slot->notice.event);
+	slot->parts--;
+	retire(queue);
+}
+
+/* Returns whether what has been posted so far is done. If not, the QP will have news. */
+bool daplt_queue_drain(struct daplt_queue *queue)
+{
+	struct daplt_evd *evd = queue->evd;
+	bool drained;
+
+	mutex_lock(&evd->reap_lock);
+	if (!queue->draining && daplt_queue_outstanding(queue))
+		daplt_cqs_reap(evd);
+	if (!queue->draining && daplt_queue_outstanding(queue)) {
+		queue->drain_at = queue->posted;
+		queue->draining = true;
+		WRITE_ONCE(evd->urgent, evd->urgent + 1);
+		daplt_cqs_sweep(evd);
+	}
+	drained = !queue->draining || (s32)(queue->retired - queue->drain_at) >= 0;
+	mutex_unlock(&evd->reap_lock);
+	return drained;
+}
+
+/* Reports what the device finished, and flushes the rest. The QP has been stopped. */
+void daplt_queue_close(struct daplt_queue *queue)
+{
+	struct daplt_evd *evd = queue->evd;
+	u32 index, left;
+
+	queue->mode = DAPLT_QUEUE_FLUSH;
+	mutex_lock(&evd->reap_lock);
+	if (daplt_queue_outstanding(queue) || queue->cq->srq)
+		daplt_cqs_reap(evd);
+	if (queue->draining)
+		WRITE_ONCE(evd->urgent, evd->urgent - 1);
+	queue->draining = false;
+	queue->closed = true;
+	queue->held = false;
+
+	index = queue->retire_index;
+	for (left = daplt_queue_outstanding(queue); left; left--) {
+		struct daplt_slot *slot = &queue->slots[index];
+
+		if (slot->parts && !slot->notice.event.status)
+			slot->notice.event.status = DAPLT_STATUS_FLUSHED;
+		slot->parts = 0;
+		if (++index == queue->depth)
+			index = 0;
+	}
+	daplt_queue_retire(queue);
+	if (queue->cq->srq)
+		daplt_srq_leave(queue->qp);
+	mutex_unlock(&evd->reap_lock);
+}
+
+/* Whether any of its events is still waiting for room in the ring. */
+bool daplt_queue_has_notices(const struct daplt_queue *queue)
+{
+	u32 i;
+
+	if (!READ_ONCE(queue->evd->waiting))
+		return false;
+	daplt_evd_reap(queue->evd);
+	for (i = 0; i < queue->depth; i++)
+		if (daplt_notice_pending(&queue->slots[i].notice))
+			return true;
+	return false;
+}
+
+void daplt_queue_cancel_notices(struct daplt_queue *queue)
+{
+	u32 i;
+
+	for (i = 0; i < queue->depth; i++)
+		if (daplt_notice_pending(&queue->slots[i].notice))
+			daplt_notice_cancel(&queue->slots[i].notice);
+}
