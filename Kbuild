@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # DAPLT_KUNIT=1 also builds the KUnit module; DAPLT_COVERAGE=gcov|kcov instruments daplt.
 
-# These call no RDMA function, so the KUnit module links them too.
-pure := backlog ep_state ring table
-rest := account address cno conn cq device dto ep ep_cm evd evd_wait event ia list lmr main \
-	object peer pz qp queue request rmr sp srq wire
+parts := account address backlog cno conn cq device dto ep ep_cm ep_state evd evd_wait event ia \
+	list lmr main object peer pz qp queue request ring rmr sp srq table wire
 
 obj-m += daplt.o
-daplt-y := $(patsubst %,daplt/%.o,$(pure) $(rest))
+daplt-y := $(patsubst %,daplt/%.o,$(parts))
 
 version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
 ccflags-y += -I$(src)/include/uapi -I$(src)/daplt -I$(obj)/daplt -DDAPLT_VERSION='"$(version)"'

@@ -28,11 +28,20 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flag
 }
 #endif
 
+static inline bool daplt_can_resize_cq(const struct ib_device *device)
+{
 #ifdef HAVE_RESIZE_CQ
-#define daplt_can_resize_cq(device)	(!!(device)->ops.resize_cq)
+	return device->ops.resize_cq;
 #else
-#define daplt_can_resize_cq(device)	false
-#define ib_resize_cq(cq, entries)	(-EOPNOTSUPP)
+	return false;
+#endif
+}
+
+#ifndef HAVE_RESIZE_CQ
+static inline int ib_resize_cq(struct ib_cq *cq, int entries)
+{
+	return -EOPNOTSUPP;
+}
 #endif
 
 #endif

@@ -86,8 +86,8 @@ static void find_limits(struct daplt_ia_attr *attr, struct ib_device *ib, u32 qu
 	attr->max_segments = segments;
 	attr->max_srq_depth = min(has->max_srq_wr, has->max_cqe);
 	attr->max_srq_segments = min_t(u32, has->max_srq_sge, DAPLT_MAX_SEGMENTS);
-	attr->max_reads_in = min(has->max_qp_rd_atom, (int)U8_MAX);
-	attr->max_reads_out = min(has->max_qp_init_rd_atom, (int)U8_MAX);
+	attr->max_reads_in = min_t(u32, has->max_qp_rd_atom, U8_MAX);
+	attr->max_reads_out = min_t(u32, has->max_qp_init_rd_atom, U8_MAX);
 	attr->max_total_reads_in = has->max_res_rd_atom;
 
 	attr->max_lmr_length = has->max_mr_size;

@@ -42,9 +42,11 @@ static const struct op_rule rules[] = {
 	[DAPLT_OP_READ] = {
 		DAPLT_REQUEST_FLAGS | DAPLT_POST_WINDOW, DAPLT_LOCAL_WRITE, 0, IB_WR_RDMA_READ },
 	[DAPLT_OP_FETCH_ADD] = {
-		DAPLT_REQUEST_FLAGS, DAPLT_LOCAL_WRITE, DAPLT_CAP_ATOMIC, IB_WR_ATOMIC_FETCH_AND_ADD },
+		DAPLT_REQUEST_FLAGS, DAPLT_LOCAL_WRITE, DAPLT_CAP_ATOMIC,
+		IB_WR_ATOMIC_FETCH_AND_ADD },
 	[DAPLT_OP_COMPARE_SWAP] = {
-		DAPLT_REQUEST_FLAGS, DAPLT_LOCAL_WRITE, DAPLT_CAP_ATOMIC, IB_WR_ATOMIC_CMP_AND_SWP },
+		DAPLT_REQUEST_FLAGS, DAPLT_LOCAL_WRITE, DAPLT_CAP_ATOMIC,
+		IB_WR_ATOMIC_CMP_AND_SWP },
 };
 
 union work_request {
@@ -86,8 +88,8 @@ static __always_inline int post_receive(struct daplt_ep *ep, struct daplt_qp *qp
 	if (IS_ERR(slot))
 		return PTR_ERR(slot);
 
-	/* Until the QP is started, DAPLT_EP_MODIFY may have to post these again. */
-	if (unlikely(READ_ONCE(ep->state) <= DAPLT_TENTATIVE)) {
+	/* DAPLT_EP_MODIFY may have to post these again. A datagram QP starts when it is made. */
+	if (unlikely(!READ_ONCE(qp->started) || daplt_is_datagram(&qp->attr))) {
 		kept = &qp->segments[queue->post_index * qp->attr.recv_segments];
 		for (i = 0; i < count; i++)
 			kept[i] = sges[i];
@@ -98,7 +100,7 @@ static __always_inline int post_receive(struct daplt_ep *ep, struct daplt_qp *qp
 		return used;
 
 	fill_event(slot, ep, DAPLT_OP_RECV,
-		   qp->attr.flags & DAPLT_EP_DATAGRAM ? DAPLT_EVENT_DATAGRAM : 0, cookie, 0);
+		   daplt_is_datagram(&qp->attr) ? DAPLT_EVENT_DATAGRAM : 0, cookie, 0);
 	if (must_take && used < 0)
 		slot->notice.event.status = DAPLT_STATUS_LOCAL_PROTECTION;
 	if (likely(daplt_queue_commit(queue, slot, used >= 0)))
@@ -111,7 +113,7 @@ static __always_inline int post_receive(struct daplt_ep *ep, struct daplt_qp *qp
 	return 0;
 }
 
-/* Whether an endpoint configured as @to can take over the receives of @from. Under the post lock. */
+/* Whether a QP made for @to can take over the receives of @from. Under the post lock. */
 int daplt_receives_fit(struct daplt_qp *from, const struct daplt_ep_config *to)
 {
 	struct daplt_queue *queue = &from->rq;
@@ -224,7 +226,8 @@ static noinline int prepare_datagram(struct daplt_qp *qp, const struct daplt_pos
 }
 
 static __always_inline int prepare(struct daplt_qp *qp, const struct daplt_post *cmd,
-				   union work_request *request, struct daplt_slot *slot, u32 *length)
+				   union work_request *request, struct daplt_slot *slot,
+				   u32 *length)
 {
 	request->rdma.remote_addr = cmd->remote_address;
 	request->rdma.rkey = cmd->remote_key;
@@ -239,7 +242,7 @@ static __always_inline int prepare(struct daplt_qp *qp, const struct daplt_post 
 	}
 	if (cmd->op <= DAPLT_OP_WRITE_IMMEDIATE) {
 		request->wr.ex.imm_data = cpu_to_be32(cmd->data);
-		return likely(*length <= min(cmd->remote_length, qp->attr.max_rdma)) ? 0 : -EMSGSIZE;
+		return *length <= min(cmd->remote_length, qp->attr.max_rdma) ? 0 : -EMSGSIZE;
 	}
 	if (cmd->op == DAPLT_OP_READ)
 		return prepare_read(qp, cmd, &request->wr, length);
@@ -265,7 +268,7 @@ static __always_inline int post_request(struct daplt_ep *ep, struct daplt_qp *qp
 					const struct daplt_post *cmd, const struct op_rule *rule,
 					union daplt_sge *sges)
 {
-	bool datagram = qp->attr.flags & DAPLT_EP_DATAGRAM;
+	bool datagram = cmd->op == DAPLT_OP_SEND_DATAGRAM;
 	union work_request request __uninitialized;
 	const struct daplt_ia *ia = ep->obj.ia;
 	u32 rights = rule->rights;
@@ -273,7 +276,7 @@ static __always_inline int post_request(struct daplt_ep *ep, struct daplt_qp *qp
 	u32 length;
 	int ret;
 
-	if (unlikely(rule->cap & ~ia->attr.caps || datagram != (cmd->op == DAPLT_OP_SEND_DATAGRAM)))
+	if (unlikely(rule->cap & ~ia->attr.caps || datagram != daplt_is_datagram(&qp->attr)))
 		return -EOPNOTSUPP;
 	if (unlikely(cmd->count > qp->attr.request_segments))
 		return -EINVAL;

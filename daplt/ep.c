@@ -17,7 +17,7 @@ static int check_attr(const struct daplt_ia_attr *limits, const struct daplt_ep_
 	    attr->reads_in > limits->max_reads_in || attr->reads_out > limits->max_reads_out ||
 	    max(attr->max_message, attr->max_rdma) > limits->max_transfer)
 		return -EINVAL;
-	if (attr->flags & DAPLT_EP_DATAGRAM && !(limits->caps & DAPLT_CAP_DATAGRAM))
+	if (daplt_is_datagram(attr) && !(limits->caps & DAPLT_CAP_DATAGRAM))
 		return -EOPNOTSUPP;
 	return 0;
 }
@@ -210,7 +210,7 @@ static int modify(struct daplt_ep *ep, struct daplt_ep_config *config)
 	if (ret)
 		return ret;
 	if (config->srq != ep->config.srq ||
-	    (config->attr.flags ^ ep->config.attr.flags) & DAPLT_EP_DATAGRAM)
+	    daplt_is_datagram(&config->attr) != daplt_is_datagram(&ep->config.attr))
 		return -EINVAL;
 	ret = renew_qp(ep, config);
 	if (!ret)

@@ -261,6 +261,11 @@ struct daplt_srq {
 	struct daplt_notice watermark_alarm;
 };
 
+static inline bool daplt_is_datagram(const struct daplt_ep_attr *attr)
+{
+	return attr->flags & DAPLT_EP_DATAGRAM;
+}
+
 /* queue.c: under the post lock */
 struct daplt_slot *daplt_queue_claim(struct daplt_queue *queue, u16 flags);
 bool daplt_queue_commit(struct daplt_queue *queue, struct daplt_slot *slot, u8 parts);

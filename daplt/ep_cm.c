@@ -280,10 +280,11 @@ static void follow_progress(struct daplt_ep *ep)
 	if (!daplt_queue_outstanding(queue)) {
 		ep->timer.deadline = KTIME_MAX;
 	} else if (queue->retired != ep->progress || ep->timer.deadline == KTIME_MAX) {
+		const struct daplt_slot *oldest = &queue->slots[queue->retire_index];
+
 		/* A long transfer shows no progress until it ends. */
 		if (ep->qp->watched)
-			timeout_us += (u64)USEC_PER_SEC *
-				      (queue->slots[queue->retire_index].notice.event.length / SZ_1M);
+			timeout_us += (u64)(oldest->notice.event.length / SZ_1M) * USEC_PER_SEC;
 		ep->progress = queue->retired;
 		ep->timer.deadline = daplt_deadline(timeout_us);
 	}
@@ -311,24 +312,20 @@ void daplt_ep_cm_init(struct daplt_ep *ep)
 	INIT_DELAYED_WORK(&ep->news, handle_news);
 }
 
-static bool is_datagram(const struct daplt_ep *ep)
-{
-	return ep->config.attr.flags & DAPLT_EP_DATAGRAM;
-}
-
 static int connect(struct daplt_ep *ep, struct daplt_ep_connect *cmd,
 		   const struct daplt_private_data *data)
 {
 	const struct daplt_ia_attr *attr = &ep->obj.ia->attr;
+	bool datagram = daplt_is_datagram(&ep->config.attr);
 	struct daplt_conn *conn;
 	int ret;
 
-	if (data->length > (is_datagram(ep) ? attr->max_datagram_data : attr->max_connect_data))
+	if (data->length > (datagram ? attr->max_datagram_data : attr->max_connect_data))
 		return -EINVAL;
-	ret = daplt_ep_refuses(ep, is_datagram(ep) ? DAPLT_IN_ADD_PEER : DAPLT_IN_CONNECT);
+	ret = daplt_ep_refuses(ep, datagram ? DAPLT_IN_ADD_PEER : DAPLT_IN_CONNECT);
 	if (ret || !ep->qp)
 		return ret ?: -EBADFD;
-	if (is_datagram(ep))
+	if (datagram)
 		return daplt_peer_connect(ep, cmd, data) ?: daplt_ep_input(ep, DAPLT_IN_ADD_PEER);
 
 	conn = daplt_conn_create(&ep->obj, handle_cm_event, IB_QPT_RC);
@@ -384,7 +381,7 @@ static int accept(struct daplt_ep *ep, bool own, struct daplt_conn *conn,
 
 	if (ret || !ep->qp)
 		return ret ?: -EBADFD;
-	if (is_datagram(ep) != caller->datagram ||
+	if (daplt_is_datagram(&ep->config.attr) != caller->datagram ||
 	    data->length > (caller->datagram ? attr->max_datagram_data : attr->max_accept_data))
 		return -EINVAL;
 

@@ -83,7 +83,7 @@ static struct daplt_evd *evd_alloc(struct daplt_ia *ia, const struct daplt_objec
 	return evd;
 }
 
-/* The EVD that reaps for endpoints that have none, and drops the events. It lasts as the IA does. */
+/* The EVD that reaps for endpoints that have none, and drops the events. The IA owns it. */
 struct daplt_evd *daplt_evd_sink(struct daplt_ia *ia)
 {
 	struct daplt_evd *evd;
@@ -124,7 +124,8 @@ static int evd_init(struct daplt_evd *evd, struct daplt_evd_create *cmd)
 
 	evd->streams = cmd->streams;
 	evd->length = cmd->length;
-	ret = daplt_count_entries(&evd->obj, cmd->length) ?: daplt_ring_init(&evd->ring, cmd->length);
+	ret = daplt_count_entries(&evd->obj, cmd->length) ?:
+	      daplt_ring_init(&evd->ring, cmd->length);
 	if (!ret && cmd->streams & (DAPLT_EVD_TRANSFERS | DAPLT_EVD_BINDS))
 		ret = daplt_cqs_init(evd, cmd->length);
 	if (ret)

@@ -130,7 +130,8 @@ void daplt_evd_deliver(struct daplt_evd *evd, struct daplt_notice *notice, bool 
 int daplt_evd_offer(struct daplt_evd *evd, const struct daplt_event *event);
 void daplt_evd_notify(struct daplt_evd *evd);
 void daplt_notice_cancel(struct daplt_notice *notice);
-void daplt_alarm_init(struct daplt_notice *notice, struct daplt_object *obj, enum daplt_alarm alarm);
+void daplt_alarm_init(struct daplt_notice *notice, struct daplt_object *obj,
+		      enum daplt_alarm alarm);
 void daplt_alarm(struct daplt_ia *ia, struct daplt_notice *notice);
 
 static inline bool daplt_notice_pending(const struct daplt_notice *notice)

@@ -64,8 +64,9 @@ static int wait_for_events(struct daplt_evd *evd, struct daplt_evd_wait *cmd)
 
 		if (!deadline)
 			deadline = daplt_deadline(cmd->timeout_us);
-		if (!missed)
-			otherwise = daplt_sleep(evd->wait, READ_ONCE(evd->poked), deadline) ?: -EAGAIN;
+		if (missed)
+			continue;
+		otherwise = daplt_sleep(evd->wait, READ_ONCE(evd->poked), deadline) ?: -EAGAIN;
 	}
 	if (ret == -ERESTARTNOHAND)
 		cmd->timeout_us = daplt_timeout_left(deadline);

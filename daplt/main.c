@@ -49,51 +49,52 @@ static int daplt_info(struct daplt_ia *ia, void *arg)
 /* @last is the last member of the structure as it was first released. */
 #define COMMAND(number, name, last, command_flags)					\
 	[_IOC_NR(number) - DAPLT_IOCTL_BASE] = {					\
-		.run = name,								\
-		.size = sizeof(struct name) +						\
-			BUILD_BUG_ON_ZERO(sizeof(struct name) > sizeof(union command_buffer)), \
-		.min_size = offsetofend(struct name, last),				\
+		.run = daplt_##name,							\
+		.size = sizeof(struct daplt_##name) +					\
+			BUILD_BUG_ON_ZERO(sizeof(struct daplt_##name) >			\
+					  sizeof(union command_buffer)),		\
+		.min_size = offsetofend(struct daplt_##name, last),			\
 		.flags = command_flags,							\
 	}
 
 static const struct command commands[] = {
-	COMMAND(DAPLT_INFO, daplt_info, out_version, UNBOUND | OUT),
-	COMMAND(DAPLT_IA_OPEN, daplt_ia_open, address, UNBOUND),
-	COMMAND(DAPLT_IA_QUERY, daplt_ia_query, out_attr, LOCKED | OUT),
-	COMMAND(DAPLT_IA_CLOSE, daplt_ia_close, reserved, 0),
-	COMMAND(DAPLT_FREE, daplt_free, reserved, LOCKED),
-	COMMAND(DAPLT_PZ_CREATE, daplt_pz_create, out_handle, LIVE | OUT),
-	COMMAND(DAPLT_LMR_CREATE, daplt_lmr_create, reserved, LIVE | OUT),
-	COMMAND(DAPLT_LMR_SYNC, daplt_lmr_sync, segment, 0),
-	COMMAND(DAPLT_RMR_CREATE, daplt_rmr_create, reserved, LIVE | OUT),
-	COMMAND(DAPLT_RMR_BIND, daplt_rmr_bind, out_key, LIVE | OUT),
-	COMMAND(DAPLT_RMR_QUERY, daplt_rmr_query, out_key, LOCKED | OUT),
-	COMMAND(DAPLT_EVD_CREATE, daplt_evd_create, out_ring, LIVE | OUT),
-	COMMAND(DAPLT_EVD_RESIZE, daplt_evd_resize, out_ring, LIVE | OUT),
-	COMMAND(DAPLT_EVD_MODIFY, daplt_evd_modify, reserved, LOCKED),
-	COMMAND(DAPLT_EVD_WAIT, daplt_evd_wait, reserved, 0),
-	COMMAND(DAPLT_EVD_POST, daplt_evd_post, cookie, 0),
-	COMMAND(DAPLT_CNO_CREATE, daplt_cno_create, out_fd, LIVE | OUT),
-	COMMAND(DAPLT_CNO_WAIT, daplt_cno_wait, reserved, OUT),
-	COMMAND(DAPLT_EP_CREATE, daplt_ep_create, attr, LIVE | OUT),
-	COMMAND(DAPLT_EP_MODIFY, daplt_ep_modify, attr, LIVE),
-	COMMAND(DAPLT_EP_QUERY, daplt_ep_query, reserved, OUT),
-	COMMAND(DAPLT_EP_CONNECT, daplt_ep_connect, peer_context, LIVE | OUT),
-	COMMAND(DAPLT_EP_DISCONNECT, daplt_ep_disconnect, reserved, LOCKED),
-	COMMAND(DAPLT_EP_RESET, daplt_ep_reset, ep, LIVE),
-	COMMAND(DAPLT_EP_WATERMARK, daplt_ep_watermark, hard, LOCKED),
-	COMMAND(DAPLT_POST, daplt_post, reserved, 0),
-	COMMAND(DAPLT_SP_CREATE, daplt_sp_create, out_handle, LIVE | OUT),
-	COMMAND(DAPLT_REQUEST_QUERY, daplt_request_query, out_data, LOCKED | OUT),
-	COMMAND(DAPLT_REQUEST_ACCEPT, daplt_request_accept, peer_context, LIVE | OUT),
-	COMMAND(DAPLT_REQUEST_REJECT, daplt_request_reject, data, LOCKED),
-	COMMAND(DAPLT_REQUEST_HANDOFF, daplt_request_handoff, request, LIVE),
-	COMMAND(DAPLT_PEER_QUERY, daplt_peer_query, out_data, LOCKED | OUT),
-	COMMAND(DAPLT_SRQ_CREATE, daplt_srq_create, reserved, LIVE | OUT),
-	COMMAND(DAPLT_SRQ_MODIFY, daplt_srq_modify, reserved, LIVE),
-	COMMAND(DAPLT_SRQ_QUERY, daplt_srq_query, out_failed, LOCKED | OUT),
-	COMMAND(DAPLT_LIST_IAS, daplt_list_ias, out_counters, UNBOUND | OUT),
-	COMMAND(DAPLT_LIST_OBJECTS, daplt_list_objects, out_remote, UNBOUND | OUT),
+	COMMAND(DAPLT_INFO, info, out_version, UNBOUND | OUT),
+	COMMAND(DAPLT_IA_OPEN, ia_open, address, UNBOUND),
+	COMMAND(DAPLT_IA_QUERY, ia_query, out_attr, LOCKED | OUT),
+	COMMAND(DAPLT_IA_CLOSE, ia_close, reserved, 0),
+	COMMAND(DAPLT_FREE, free, reserved, LOCKED),
+	COMMAND(DAPLT_PZ_CREATE, pz_create, out_handle, LIVE | OUT),
+	COMMAND(DAPLT_LMR_CREATE, lmr_create, reserved, LIVE | OUT),
+	COMMAND(DAPLT_LMR_SYNC, lmr_sync, segment, 0),
+	COMMAND(DAPLT_RMR_CREATE, rmr_create, reserved, LIVE | OUT),
+	COMMAND(DAPLT_RMR_BIND, rmr_bind, out_key, LIVE | OUT),
+	COMMAND(DAPLT_RMR_QUERY, rmr_query, out_key, LOCKED | OUT),
+	COMMAND(DAPLT_EVD_CREATE, evd_create, out_ring, LIVE | OUT),
+	COMMAND(DAPLT_EVD_RESIZE, evd_resize, out_ring, LIVE | OUT),
+	COMMAND(DAPLT_EVD_MODIFY, evd_modify, reserved, LOCKED),
+	COMMAND(DAPLT_EVD_WAIT, evd_wait, reserved, 0),
+	COMMAND(DAPLT_EVD_POST, evd_post, cookie, 0),
+	COMMAND(DAPLT_CNO_CREATE, cno_create, out_fd, LIVE | OUT),
+	COMMAND(DAPLT_CNO_WAIT, cno_wait, reserved, OUT),
+	COMMAND(DAPLT_EP_CREATE, ep_create, attr, LIVE | OUT),
+	COMMAND(DAPLT_EP_MODIFY, ep_modify, attr, LIVE),
+	COMMAND(DAPLT_EP_QUERY, ep_query, reserved, OUT),
+	COMMAND(DAPLT_EP_CONNECT, ep_connect, peer_context, LIVE | OUT),
+	COMMAND(DAPLT_EP_DISCONNECT, ep_disconnect, reserved, LOCKED),
+	COMMAND(DAPLT_EP_RESET, ep_reset, ep, LIVE),
+	COMMAND(DAPLT_EP_WATERMARK, ep_watermark, hard, LOCKED),
+	COMMAND(DAPLT_POST, post, reserved, 0),
+	COMMAND(DAPLT_SP_CREATE, sp_create, out_handle, LIVE | OUT),
+	COMMAND(DAPLT_REQUEST_QUERY, request_query, out_data, LOCKED | OUT),
+	COMMAND(DAPLT_REQUEST_ACCEPT, request_accept, peer_context, LIVE | OUT),
+	COMMAND(DAPLT_REQUEST_REJECT, request_reject, data, LOCKED),
+	COMMAND(DAPLT_REQUEST_HANDOFF, request_handoff, request, LIVE),
+	COMMAND(DAPLT_PEER_QUERY, peer_query, out_data, LOCKED | OUT),
+	COMMAND(DAPLT_SRQ_CREATE, srq_create, reserved, LIVE | OUT),
+	COMMAND(DAPLT_SRQ_MODIFY, srq_modify, reserved, LIVE),
+	COMMAND(DAPLT_SRQ_QUERY, srq_query, out_failed, LOCKED | OUT),
+	COMMAND(DAPLT_LIST_IAS, list_ias, out_counters, UNBOUND | OUT),
+	COMMAND(DAPLT_LIST_OBJECTS, list_objects, out_remote, UNBOUND | OUT),
 };
 
 static __always_inline int check_state(struct daplt_ia *ia, const struct command *command)

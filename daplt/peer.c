@@ -140,7 +140,8 @@ static void handle_cm_event(struct daplt_object *obj, struct daplt_conn *conn,
 
 static void handle_timer(struct work_struct *work)
 {
-	struct daplt_peer *peer = container_of(to_delayed_work(work), struct daplt_peer, timer.work);
+	struct daplt_peer *peer =
+		container_of(to_delayed_work(work), struct daplt_peer, timer.work);
 
 	mutex_lock(&peer->lock);
 	if (daplt_timer_expired(&peer->obj, &peer->timer))

@@ -139,7 +139,8 @@ static int init_queues(struct daplt_qp *qp, const struct daplt_ep_config *config
 {
 	const struct daplt_ep_attr *attr = &qp->attr;
 	struct daplt_ia *ia = qp->obj.ia;
-	bool solicited = attr->flags & DAPLT_EP_SOLICITED_ONLY && ia->attr.caps & DAPLT_CAP_SOLICITED;
+	bool solicited = attr->flags & DAPLT_EP_SOLICITED_ONLY &&
+			 ia->attr.caps & DAPLT_CAP_SOLICITED;
 	int max_read_segments = ia->device->ib->attrs.max_sge_rd;
 
 	qp->split_reads = max_read_segments < ia->attr.max_segments;
@@ -150,7 +151,7 @@ static int init_queues(struct daplt_qp *qp, const struct daplt_ep_config *config
 	if (qp->split_reads && attr->reads_out)
 		qp->sq.work_requests *= max(attr->request_segments, 1U);
 	qp->sq.refused_flags = attr->flags & DAPLT_EP_QUIET_REQUESTS ? 0 : DAPLT_POST_QUIET;
-	qp->sq.mode = attr->flags & DAPLT_EP_DATAGRAM ? DAPLT_QUEUE_OPEN : DAPLT_QUEUE_REFUSE;
+	qp->sq.mode = daplt_is_datagram(attr) ? DAPLT_QUEUE_OPEN : DAPLT_QUEUE_REFUSE;
 
 	qp->rq.qp = qp;
 	qp->rq.slots = qp->slots + attr->request_depth;
@@ -183,7 +184,7 @@ static int initialise(struct daplt_qp *qp)
 	};
 	int mask = IB_QP_STATE | IB_QP_PORT | (daplt_is_iwarp(ia) ? 0 : IB_QP_PKEY_INDEX);
 
-	if (qp->attr.flags & DAPLT_EP_DATAGRAM)
+	if (daplt_is_datagram(&qp->attr))
 		return ib_modify_qp(qp->ib, &attr, mask | IB_QP_QKEY) ?:
 		       move_to(qp, IB_QPS_RTR, 0) ?: move_to(qp, IB_QPS_RTS, IB_QP_SQ_PSN);
 
@@ -207,7 +208,7 @@ static int create_verbs(struct daplt_qp *qp)
 		.cap.max_send_sge = max(qp->attr.request_segments, 1U),
 		.cap.max_recv_sge = qp->srq ? 0 : max(qp->attr.recv_segments, 1U),
 		.sq_sig_type = IB_SIGNAL_ALL_WR,
-		.qp_type = qp->attr.flags & DAPLT_EP_DATAGRAM ? IB_QPT_UD : IB_QPT_RC,
+		.qp_type = daplt_is_datagram(&qp->attr) ? IB_QPT_UD : IB_QPT_RC,
 		.port_num = qp->obj.ia->attr.port,
 	};
 	struct ib_qp *ib = ib_create_qp(qp->pz->pd, &init);
@@ -246,7 +247,7 @@ struct daplt_qp *daplt_qp_create(struct daplt_ep *ep, const struct daplt_ep_conf
 	INIT_WORK(&qp->reap, reap_qp);
 
 	qp->attr = *attr;
-	longest = attr->flags & DAPLT_EP_DATAGRAM ? ia->attr.mtu : ia->attr.max_transfer;
+	longest = daplt_is_datagram(attr) ? ia->attr.mtu : ia->attr.max_transfer;
 	qp->attr.max_message = min_not_zero(attr->max_message, longest);
 	qp->attr.max_rdma = min_not_zero(attr->max_rdma, longest);
 	qp->reads_out = attr->reads_out;
@@ -257,7 +258,7 @@ struct daplt_qp *daplt_qp_create(struct daplt_ep *ep, const struct daplt_ep_conf
 		daplt_object_discard(&qp->obj);
 		return ERR_PTR(ret);
 	}
-	if (attr->flags & DAPLT_EP_DATAGRAM)
+	if (daplt_is_datagram(attr))
 		daplt_qp_start(qp);
 	return qp;
 }
@@ -267,7 +268,7 @@ void daplt_qp_start(struct daplt_qp *qp)
 {
 	WRITE_ONCE(qp->started, true);
 	mutex_lock(&qp->rq.evd->reap_lock);
-	qp->rq.held = !(qp->attr.flags & DAPLT_EP_DATAGRAM);
+	qp->rq.held = !daplt_is_datagram(&qp->attr);
 	if (qp->srq)
 		daplt_srq_join(qp);
 	mutex_unlock(&qp->rq.evd->reap_lock);

@@ -155,7 +155,7 @@ static int post_event(struct daplt_sp *sp, struct daplt_request *request)
 		return daplt_evd_offer(sp->evd, &event);
 
 	mutex_lock(&ep->lock);
-	if (request->caller.datagram != !!(ep->config.attr.flags & DAPLT_EP_DATAGRAM))
+	if (request->caller.datagram != daplt_is_datagram(&ep->config.attr))
 		ret = -ESRCH;
 	else
 		ret = daplt_evd_offer(sp->evd, &event);
@@ -173,6 +173,7 @@ static int post_event(struct daplt_sp *sp, struct daplt_request *request)
 static int admit(struct daplt_sp *sp, struct daplt_request *request, struct daplt_conn *conn)
 {
 	struct daplt_backlog *backlog = &sp->obj.ia->backlog;
+	u64 seconds = max(READ_ONCE(request_timeout), 1U);
 	int ret;
 
 	if (!sp->open)
@@ -192,7 +193,7 @@ static int admit(struct daplt_sp *sp, struct daplt_request *request, struct dapl
 		request->conn = conn;
 		daplt_conn_give(conn, &request->obj, handle_cm_event);
 		daplt_timer_set(&request->obj, &request->age,
-				daplt_deadline((u64)max(READ_ONCE(request_timeout), 1U) * USEC_PER_SEC));
+				daplt_deadline(seconds * USEC_PER_SEC));
 	}
 	return 0;
 }
@@ -389,7 +390,7 @@ int daplt_request_propose(struct daplt_ep *ep, u64 cookie)
 	mutex_lock(&ep->lock);
 	if (request->ep)
 		ret = -EBADFD;
-	else if (request->caller.datagram != !!(ep->config.attr.flags & DAPLT_EP_DATAGRAM))
+	else if (request->caller.datagram != daplt_is_datagram(&ep->config.attr))
 		ret = -EINVAL;
 	else
 		ret = daplt_ep_input(ep, DAPLT_IN_PROPOSE);

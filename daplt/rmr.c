@@ -279,7 +279,7 @@ static int post_bind(struct daplt_ep *ep, struct daplt_rmr *rmr, struct daplt_wi
 		slot = ERR_PTR(-EBADFD);
 	else if (qp->pz != rmr->pz)
 		slot = ERR_PTR(-EXDEV);
-	else if (qp->attr.flags & DAPLT_EP_DATAGRAM)
+	else if (daplt_is_datagram(&qp->attr))
 		slot = ERR_PTR(-EOPNOTSUPP);
 	else
 		slot = daplt_queue_claim(&qp->sq, cmd->flags);

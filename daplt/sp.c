@@ -21,6 +21,7 @@ static int handle_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
 	struct daplt_caller caller __uninitialized;
 	struct daplt_sp *sp = id->context;
+	struct daplt_device *device = sp->obj.ia->device;
 	struct mem_cgroup *memcg;
 	struct daplt_conn *conn;
 
@@ -31,7 +32,7 @@ static int handle_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 
 	memcg = set_active_memcg(sp->obj.ia->memcg);
 	/* The address may have moved to another device. */
-	conn = id->device == sp->obj.ia->device->ib ? daplt_conn_adopt(sp->obj.ia->device, id) : NULL;
+	conn = id->device == device->ib ? daplt_conn_adopt(device, id) : NULL;
 	if (!conn || daplt_request_announce(sp, conn, &caller, true))
 		daplt_conn_refuse(id);
 	set_active_memcg(memcg);

@@ -157,7 +157,7 @@ static void name_endpoint(struct srq_slot *slot, const struct daplt_qp *qp)
 {
 	slot->notice.event.handle = qp->ep->obj.handle;
 	slot->notice.event.context = qp->ep->obj.context;
-	if (qp->attr.flags & DAPLT_EP_DATAGRAM)
+	if (daplt_is_datagram(&qp->attr))
 		slot->notice.event.flags = DAPLT_EVENT_DATAGRAM;
 }
 

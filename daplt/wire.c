@@ -127,9 +127,10 @@ static enum daplt_input read_datagram_event(struct rdma_cm_event *from,
 	return DAPLT_IN_CM_ERROR;
 }
 
-static enum daplt_input read_connection_event(struct rdma_cm_event *from, bool iwarp,
+static enum daplt_input read_connection_event(struct rdma_cm_id *id, struct rdma_cm_event *from,
 					      struct daplt_cm_event *event)
 {
+	bool iwarp = rdma_cap_iw_cm(id->device, id->port_num);
 	const struct rdma_conn_param *param = &from->param.conn;
 
 	event->data = param->private_data;
@@ -181,9 +182,7 @@ bool daplt_wire_read_event(struct rdma_cm_id *id, struct rdma_cm_event *from,
 		if (id->qp_type == IB_QPT_UD)
 			event->input = read_datagram_event(from, event);
 		else
-			event->input = read_connection_event(from,
-							     rdma_cap_iw_cm(id->device, id->port_num),
-							     event);
+			event->input = read_connection_event(id, from, event);
 		return true;
 	default:
 		return false;
