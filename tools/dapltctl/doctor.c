@@ -164,10 +164,12 @@ static int check_shadow(const struct registry *registry, const struct line *line
 /* Other providers may take other parameters, so this asks no name server about them. */
 static int check_foreign_parameters(const struct line *line, struct fault *fault)
 {
-	char name[256] = "";
+	struct in6_addr address;
+	char name[256];
 
-	if (sscanf(line->fields[FIELD_PARAMETERS], "%255s", name) != 1 || strpbrk(name, ".:") ||
-	    if_nametoindex(name) || !access(format(RDMA_CLASS "/%s", name), F_OK))
+	if (sscanf(line->fields[FIELD_PARAMETERS], "%255s", name) != 1 || strchr(name, '.') ||
+	    inet_pton(AF_INET6, name, &address) == 1 || if_nametoindex(name) ||
+	    !access(format(RDMA_CLASS "/%s", name), F_OK))
 		return 0;
 	return set_fault(fault, ENODEV, "use another entry; dapltctl conf prints daplt's",
 			 "no such interface or RDMA device: %s", name);
