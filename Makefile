@@ -75,7 +75,7 @@ product := $(provider) $(BUILD)/lib/libdaplt.so
 endif
 
 ifneq ($(dapltctl_sources),)
-$(eval $(call program,$(dapltctl),$(dapltctl_sources),-ldat2))
+$(eval $(call program,$(dapltctl),$(dapltctl_sources)))
 product += $(dapltctl)
 endif
 

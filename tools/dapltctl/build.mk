@@ -14,6 +14,6 @@ $(other_abi)/device.o: tools/libdaplt/device.c $(wildcard tools/libdaplt/*.h) $(
 	$(Q)$(CC) -I$(other_abi) $(cflags) -fPIC -c -o $@ $<
 
 $(eval $(call program,$(other_abi)/libdaplt.so.2,$(call but_device,$(provider_sources)),-shared -ldat2))
-$(eval $(call program,$(other_abi)/dapltctl,$(call but_device,$(dapltctl_sources) $(shared_sources)),-ldat2))
+$(eval $(call program,$(other_abi)/dapltctl,$(call but_device,$(dapltctl_sources) $(shared_sources))))
 $(other_abi)/libdaplt.so.2 $(other_abi)/dapltctl: $(other_abi)/device.o
 tests += $(other_abi)/libdaplt.so.2 $(other_abi)/dapltctl

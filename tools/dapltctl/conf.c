@@ -128,12 +128,14 @@ static bool read_for_change(struct registry *registry, const char *path)
 
 static bool is_present(const struct registry *registry, const struct line *entry)
 {
-	for (struct line *line = registry->lines; line < registry->lines + registry->count; line++) {
+	for (size_t i = 0; i < registry->count; i++) {
+		const struct line *line = &registry->lines[i];
+
 		if (!lines_collide(line, entry))
 			continue;
 		if (!line_is_daplt(line) ||
 		    strcmp(line->fields[FIELD_PARAMETERS], entry->fields[FIELD_PARAMETERS]))
-			fail("%s:%u already defines %s otherwise; remove that line, or use another --file",
+			fail("%s:%u already defines %s otherwise; remove it, or use another --file",
 			     registry->path, line->number, line->fields[FIELD_NAME]);
 		return true;
 	}
@@ -248,7 +250,7 @@ static int conf(int argc, char **argv)
 		{ "remove", no_argument, NULL, 'r' },
 		{ "file", required_argument, NULL, 'f' },
 		{ "as", required_argument, NULL, 'a' },
-		COMMON_OPTIONS
+		JSON_OPTION, HELP_OPTION, {}
 	};
 	char **names = checked(calloc(argc, sizeof(*names)));
 	bool writing = false, removing = false;

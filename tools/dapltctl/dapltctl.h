@@ -15,9 +15,9 @@
 #define __noreturn	__attribute__((__noreturn__))
 #define EXIT_USAGE	2
 
-/* Every command's table of options ends with these, which next_option() handles. */
-#define COMMON_OPTIONS \
-	{ "json", no_argument, NULL, 'j' }, { "help", no_argument, NULL, 'h' }, {}
+/* Every table of options has these, which next_option() handles. */
+#define JSON_OPTION	{ "json", no_argument, NULL, 'j' }
+#define HELP_OPTION	{ "help", no_argument, NULL, 'h' }
 
 struct command {
 	const char *name;
@@ -38,7 +38,7 @@ extern bool json;
 
 void __noreturn __printf(1, 2) fail(const char *text, ...);
 void *checked(void *pointer);
-char * __printf(1, 2) format(const char *text, ...);
+__printf(1, 2) char *format(const char *text, ...);
 void __printf(1, 2) say(const char *text, ...);
 const char *address_text(const struct daplt_address *address, bool with_port);
 

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "libdat.h"
 #include "registry.h"
 
 #define MEMLOCK_USELESS	(256 << 10)
@@ -122,26 +123,30 @@ static void check_ports(void)
 
 static void check_memlock(void)
 {
+	enum level level = OK;
 	struct rlimit limit;
 
 	if (getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_cur == RLIM_INFINITY) {
 		check(OK, "memlock", "unlimited", NULL);
 		return;
 	}
-	check(limit.rlim_cur < MEMLOCK_USELESS ? FAULT : limit.rlim_cur < MEMLOCK_LOW ? WARNING : OK,
-	      "memlock",
+	if (limit.rlim_cur < MEMLOCK_LOW)
+		level = limit.rlim_cur < MEMLOCK_USELESS ? FAULT : WARNING;
+	check(level, "memlock",
 	      format("a process can register %llu KiB", (unsigned long long)limit.rlim_cur >> 10),
-	      limit.rlim_cur >= MEMLOCK_LOW ? NULL :
+	      level == OK ? NULL :
 	      "raise memlock in /etc/security/limits.conf, or LimitMEMLOCK= for a service");
 }
 
 static int check_library(const struct line *line, struct fault *fault)
 {
 	const char *name = line->fields[FIELD_LIBRARY];
-	void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+	/* OFA's providers expect to find libdat2 loaded. */
+	void *libdat = dlopen(LIBDAT_SONAME, RTLD_NOW | RTLD_GLOBAL);
+	void *library = libdat ? dlopen(name, RTLD_NOW) : NULL;
 
 	if (!library)
-		return set_fault(fault, ENOENT, "install it and run ldconfig, or give its full path",
+		return set_fault(fault, ENOENT, "install it and run ldconfig, or give its path",
 				 "the library does not load: %s", dlerror());
 	if (!dlsym(library, "dat_provider_init"))
 		return set_fault(fault, ENOENT, "name " PROVIDER_SONAME,
@@ -154,7 +159,8 @@ static int check_shadow(const struct registry *registry, const struct line *line
 			struct fault *fault)
 {
 	for (const struct line *earlier = registry->lines; earlier < line; earlier++)
-		if (lines_collide(earlier, line) && dlopen(earlier->fields[FIELD_LIBRARY], RTLD_NOW))
+		if (lines_collide(earlier, line) &&
+		    dlopen(earlier->fields[FIELD_LIBRARY], RTLD_NOW))
 			return set_fault(fault, EEXIST, "remove or rename one of the two",
 					 "line %u has the same name, and is used instead",
 					 earlier->number);
@@ -230,13 +236,12 @@ static void check_presence(const struct registry *registry, char **names)
 	const struct line *end = registry->lines + registry->count, *line;
 
 	for (char **name = names; *name; name++) {
-		char *just_this[] = { *name, NULL };
-
 		for (line = registry->lines; line < end; line++)
-			if (line->kind == LINE_ENTRY && is_named(line, just_this))
+			if (line->kind == LINE_ENTRY && !strcmp(line->fields[FIELD_NAME], *name))
 				break;
 		if (line == end)
-			check_file(FAULT, registry->path, format("no usable entry is named %s", *name),
+			check_file(FAULT, registry->path,
+				   format("no usable entry is named %s", *name),
 				   "use a name that it has, or see dapltctl conf --as");
 	}
 	for (line = registry->lines; line < end; line++)
@@ -284,9 +289,9 @@ static int doctor(int argc, char **argv)
 	static const struct option options[] = {
 		{ "file", required_argument, NULL, 'f' },
 		{ "verbose", no_argument, NULL, 'v' },
-		COMMON_OPTIONS
+		JSON_OPTION, HELP_OPTION, {}
 	};
-	const char *path = registry_path();
+	const char *path = strdupa(registry_path());
 	int letter;
 
 	while ((letter = next_option(argc, argv, ":f:vjh", options)) != -1) {
@@ -294,6 +299,8 @@ static int doctor(int argc, char **argv)
 		if (letter == 'f')
 			path = optarg;
 	}
+	/* Loading a provider loads libdat2, which must not read the file as well: see libdat.h. */
+	setenv("DAT_OVERRIDE", "/dev/null", 1);
 	json_open(NULL, '{');
 	json_open("findings", '[');
 	check_module();

@@ -20,7 +20,7 @@ static int finish(int status)
 	return status;
 }
 
-static void __noreturn help(void)
+static void __noreturn print_help(void)
 {
 	if (chosen) {
 		fputs(chosen->help, stdout);
@@ -57,7 +57,7 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 		int letter = getopt_long(argc, argv, letters, options, NULL);
 
 		if (letter == 'h')
-			help();
+			print_help();
 		if (letter == ':')
 			usage_error("%s needs a value", argv[optind - 1]);
 		if (letter == '?' && optopt && !strchr(letters, optopt))
@@ -85,7 +85,7 @@ int main(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "version", no_argument, NULL, 'V' },
-		COMMON_OPTIONS
+		JSON_OPTION, HELP_OPTION, {}
 	};
 	bool version = false;
 

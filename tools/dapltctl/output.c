@@ -39,7 +39,7 @@ void *checked(void *pointer)
 	return pointer;
 }
 
-static char * __printf(1, 0) format_list(const char *text, va_list arguments)
+static __printf(1, 0) char *format_list(const char *text, va_list arguments)
 {
 	char *result;
 

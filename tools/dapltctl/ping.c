@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <netdb.h>
 #include <time.h>
-#include <dat2/udat.h>
 
+#include "libdat.h"
 #include "registry.h"
 
 #define GREETING	"dapltctl ping 1"
@@ -31,7 +31,7 @@ static void must(DAT_RETURN result, const char *what)
 
 	if (!result)
 		return;
-	dat_strerror(result, &major, &minor);
+	dat.strerror(result, &major, &minor);
 	fail("cannot %s: %s%s%s", what, major, *minor ? " " : "", minor);
 }
 
@@ -87,7 +87,7 @@ static DAT_EVD_HANDLE make_evd(DAT_EVD_FLAGS flags)
 {
 	DAT_EVD_HANDLE evd;
 
-	must(dat_evd_create(ia, QUEUE_LENGTH, DAT_HANDLE_NULL, flags, &evd), "create an EVD");
+	must(dat.evd_create(ia, QUEUE_LENGTH, DAT_HANDLE_NULL, flags, &evd), "create an EVD");
 	return evd;
 }
 
@@ -101,13 +101,15 @@ static void open_ia(const struct addrinfo *targets)
 	DAT_IA_ATTR attr;
 	DAT_VLEN size;
 
+	load_libdat();
 	settings.name = settings.name ?: default_name(targets);
-	must(dat_ia_open((char *)settings.name, QUEUE_LENGTH, &async_evd, &ia),
+	must(dat.ia_openv((char *)settings.name, QUEUE_LENGTH, &async_evd, &ia, DAT_VERSION_MAJOR,
+			  DAT_VERSION_MINOR, DAT_THREADSAFE),
 	     format("open %s", settings.name));
-	must(dat_ia_query(ia, NULL, DAT_IA_FIELD_ALL, &attr, 0, NULL), "query the IA");
+	must(dat.ia_query(ia, NULL, DAT_IA_FIELD_ALL, &attr, 0, NULL), "query the IA");
 	address_from_socket(&local, attr.ia_address_ptr);
-	must(dat_pz_create(ia, &pz), "create a protection zone");
-	must(dat_lmr_create(ia, DAT_MEM_TYPE_VIRTUAL, region, sizeof(buffers), pz,
+	must(dat.pz_create(ia, &pz), "create a protection zone");
+	must(dat.lmr_create(ia, DAT_MEM_TYPE_VIRTUAL, region, sizeof(buffers), pz,
 			    DAT_MEM_PRIV_LOCAL_READ_FLAG | DAT_MEM_PRIV_LOCAL_WRITE_FLAG,
 			    DAT_VA_TYPE_VA, &lmr, &lmr_context, &rmr_context, &size, &address),
 	     "register memory");
@@ -121,7 +123,7 @@ static DAT_EP_HANDLE make_ep(void)
 	connections = make_evd(DAT_EVD_CONNECTION_FLAG);
 	receives = make_evd(DAT_EVD_DTO_FLAG);
 	sends = make_evd(DAT_EVD_DTO_FLAG);
-	must(dat_ep_create(ia, pz, receives, sends, connections, NULL, &ep), "create an endpoint");
+	must(dat.ep_create(ia, pz, receives, sends, connections, NULL, &ep), "create an endpoint");
 	return ep;
 }
 
@@ -131,7 +133,7 @@ static bool next_event(DAT_EVD_HANDLE evd, DAT_TIMEOUT timeout, DAT_EVENT *event
 	DAT_COUNT more;
 
 	do
-		result = dat_evd_wait(evd, timeout, 1, event, &more);
+		result = dat.evd_wait(evd, timeout, 1, event, &more);
 	while (DAT_GET_TYPE(result) == DAT_INTERRUPTED_CALL);
 	return !result;
 }
@@ -145,12 +147,12 @@ static void end_connection(DAT_EP_HANDLE ep)
 {
 	DAT_EVENT event;
 
-	if (!dat_ep_disconnect(ep, DAT_CLOSE_ABRUPT_FLAG))
+	if (!dat.ep_disconnect(ep, DAT_CLOSE_ABRUPT_FLAG))
 		next_event(connections, patience(), &event);
-	dat_ep_free(ep);
-	dat_evd_free(connections);
-	dat_evd_free(receives);
-	dat_evd_free(sends);
+	dat.ep_free(ep);
+	dat.evd_free(connections);
+	dat.evd_free(receives);
+	dat.evd_free(sends);
 }
 
 static bool post(DAT_EP_HANDLE ep, bool sending, unsigned int buffer, size_t length)
@@ -158,7 +160,7 @@ static bool post(DAT_EP_HANDLE ep, bool sending, unsigned int buffer, size_t len
 	DAT_LMR_TRIPLET segment = { to_u64(buffers[buffer]), length, lmr_context };
 	DAT_DTO_COOKIE cookie = { .as_64 = buffer };
 
-	return !(sending ? dat_ep_post_send : dat_ep_post_recv)(ep, 1, &segment, cookie, 0);
+	return !(sending ? dat.ep_post_send : dat.ep_post_recv)(ep, 1, &segment, cookie, 0);
 }
 
 /* Returns the length of the next transfer, or -1 if it fails or takes too long. */
@@ -181,7 +183,7 @@ static unsigned long echo(DAT_CR_HANDLE cr)
 
 	if (!post(ep, false, 0, LARGEST_MESSAGE) || !post(ep, false, 1, LARGEST_MESSAGE))
 		fail("cannot post a receive");
-	if (!dat_cr_accept(cr, ep, 0, NULL) && next_event(connections, patience(), &event)) {
+	if (!dat.cr_accept(cr, ep, 0, NULL) && next_event(connections, patience(), &event)) {
 		while ((length = completion(receives)) >= 0 &&
 		       post(ep, true, echoed % BUFFERS, length)) {
 			if (completion(sends) < 0 ||
@@ -199,10 +201,10 @@ static bool serve(DAT_CR_HANDLE cr)
 	unsigned long echoed;
 	DAT_CR_PARAM request;
 
-	must(dat_cr_query(cr, DAT_CR_FIELD_ALL, &request), "query a request");
+	must(dat.cr_query(cr, DAT_CR_FIELD_ALL, &request), "query a request");
 	if (request.private_data_size < (DAT_COUNT)sizeof(GREETING) ||
 	    memcmp(request.private_data, GREETING, sizeof(GREETING))) {
-		dat_cr_reject(cr, 0, NULL);
+		dat.cr_reject(cr, 0, NULL);
 		return false;
 	}
 	address_from_socket(&remote, request.remote_ia_address_ptr);
@@ -223,7 +225,7 @@ static void listen_for_pings(void)
 
 	open_ia(NULL);
 	requests = make_evd(DAT_EVD_CR_FLAG);
-	must(dat_psp_create(ia, settings.port, requests, DAT_PSP_CONSUMER_FLAG, &psp),
+	must(dat.psp_create(ia, settings.port, requests, DAT_PSP_CONSUMER_FLAG, &psp),
 	     format("listen on port %lu", settings.port));
 	local.port = htons(settings.port);
 	say("listening on %s (%s)", address_text(&local, true), settings.name);
@@ -290,7 +292,7 @@ static void ping_host(const char *host)
 
 	ep = make_ep();
 	connect_time = now_us();
-	must(dat_ep_connect(ep, target->ai_addr, settings.port, patience(), sizeof(GREETING),
+	must(dat.ep_connect(ep, target->ai_addr, settings.port, patience(), sizeof(GREETING),
 			    GREETING, DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG), "connect");
 	if (!next_event(connections, 2 * patience(), &event))
 		event.event_number = DAT_CONNECTION_EVENT_TIMED_OUT;
@@ -335,7 +337,7 @@ static int ping(int argc, char **argv)
 		{ "count", required_argument, NULL, 'c' },
 		{ "size", required_argument, NULL, 's' },
 		{ "timeout", required_argument, NULL, 't' },
-		COMMON_OPTIONS
+		JSON_OPTION, HELP_OPTION, {}
 	};
 	int letter;
 
@@ -362,7 +364,7 @@ static int ping(int argc, char **argv)
 		listen_for_pings();
 	else
 		ping_host(argv[optind]);
-	dat_ia_close(ia, DAT_CLOSE_ABRUPT_FLAG);
+	dat.ia_close(ia, DAT_CLOSE_ABRUPT_FLAG);
 	return EXIT_SUCCESS;
 }
 

@@ -189,7 +189,7 @@ static int show(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "pid", required_argument, NULL, 'p' },
-		COMMON_OPTIONS
+		JSON_OPTION, HELP_OPTION, {}
 	};
 	struct daplt_list_ias *ias = NULL;
 	struct daplt_info info;

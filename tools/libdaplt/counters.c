@@ -2,9 +2,14 @@
 /* The counters extension. A counter that is not named here stays 0. */
 #include "provider.h"
 
-#define NAME(counter)	[DCNT_##counter] = "DCNT_" #counter
+#define NAME(counter) { DCNT_##counter, "DCNT_" #counter }
 
-static const char *const ia_names[DCNT_IA_ALL_COUNTERS] = {
+struct name {
+	int counter;
+	const char *text;
+};
+
+static const struct name ia_names[] = {
 	NAME(IA_PZ_CREATE), NAME(IA_PZ_FREE), NAME(IA_LMR_CREATE), NAME(IA_LMR_FREE),
 	NAME(IA_RMR_CREATE), NAME(IA_RMR_FREE), NAME(IA_PSP_CREATE), NAME(IA_PSP_CREATE_ANY),
 	NAME(IA_PSP_FREE), NAME(IA_RSP_CREATE), NAME(IA_RSP_FREE), NAME(IA_EVD_CREATE),
@@ -14,9 +19,10 @@ static const char *const ia_names[DCNT_IA_ALL_COUNTERS] = {
 	NAME(IA_CM_REQ_TX), NAME(IA_CM_REQ_RX), NAME(IA_CM_USER_REJ_TX), NAME(IA_CM_ERR),
 	NAME(IA_CM_ERR_REQ_FULLQ), NAME(IA_CM_ERR_RESET), NAME(IA_CM_ERR_TIMEOUT),
 	NAME(IA_CM_ERR_REJ_RX),
+	{}
 };
 
-static const char *const ep_names[DCNT_EP_ALL_COUNTERS] = {
+static const struct name ep_names[] = {
 	NAME(EP_CONNECT), NAME(EP_DISCONNECT), NAME(EP_POST_SEND), NAME(EP_POST_SEND_DATA),
 	NAME(EP_POST_SEND_UD), NAME(EP_POST_SEND_UD_DATA), NAME(EP_POST_RECV),
 	NAME(EP_POST_RECV_DATA), NAME(EP_POST_WRITE), NAME(EP_POST_WRITE_DATA),
@@ -24,18 +30,20 @@ static const char *const ep_names[DCNT_EP_ALL_COUNTERS] = {
 	NAME(EP_POST_READ_DATA), NAME(EP_POST_CMP_SWAP), NAME(EP_POST_FETCH_ADD), NAME(EP_RECV),
 	NAME(EP_RECV_DATA), NAME(EP_RECV_UD), NAME(EP_RECV_UD_DATA), NAME(EP_RECV_IMM),
 	NAME(EP_RECV_IMM_DATA), NAME(EP_RECV_RDMA_IMM), NAME(EP_RECV_RDMA_IMM_DATA),
+	{}
 };
 
-static const char *const evd_names[DCNT_EVD_ALL_COUNTERS] = {
+static const struct name evd_names[] = {
 	NAME(EVD_WAIT), NAME(EVD_WAIT_BLOCKED), NAME(EVD_DEQUEUE), NAME(EVD_DEQUEUE_FOUND),
 	NAME(EVD_DEQUEUE_NOT_FOUND), NAME(EVD_DEQUEUE_POLL), NAME(EVD_DEQUEUE_POLL_FOUND),
 	NAME(EVD_CONN_CALLBACK),
+	{}
 };
 
 /* A value is what the provider has counted plus what is counted elsewhere; a reset subtracts. */
 struct counters {
 	struct object *object;
-	const char *const *names;
+	const struct name *names;
 	int number;
 	uint64_t *own;
 	uint64_t elsewhere[DCNT_IA_ALL_COUNTERS];
@@ -76,15 +84,15 @@ static DAT_RETURN counters_get(struct counters *counters, DAT_HANDLE handle)
 		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE1);
 	if (object->kind == &ep_kind) {
 		*counters = (struct counters){
-			object, ep_names, ARRAY_SIZE(ep_names), ((struct ep *)object)->counters
+			object, ep_names, DCNT_EP_ALL_COUNTERS, ((struct ep *)object)->counters
 		};
 	} else if (object->kind == &evd_kind) {
 		*counters = (struct counters){
-			object, evd_names, ARRAY_SIZE(evd_names), ((struct evd *)object)->counters
+			object, evd_names, DCNT_EVD_ALL_COUNTERS, ((struct evd *)object)->counters
 		};
 	} else {
 		*counters = (struct counters){
-			object, ia_names, ARRAY_SIZE(ia_names), object->ia->counters
+			object, ia_names, DCNT_IA_ALL_COUNTERS, object->ia->counters
 		};
 		return from_errno(add_module_counters(counters));
 	}
@@ -126,9 +134,10 @@ DAT_RETURN counters_print(DAT_HANDLE handle, int which, bool reset)
 	DAT_RETURN result;
 
 	result = counters_get(&counters, handle) ?: counters_read(&counters, which, values, reset);
-	for (int i = 0; !result && i < counters.number; i++)
-		if (counters.names[i] && (values[i] || i == which))
-			printf("%s = %llu\n", counters.names[i], (unsigned long long)values[i]);
+	for (const struct name *name = counters.names; !result && name->text; name++)
+		if (values[name->counter] || name->counter == which)
+			printf("%s = %llu\n", name->text,
+			       (unsigned long long)values[name->counter]);
 	return result;
 }
 

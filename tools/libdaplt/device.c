@@ -93,7 +93,8 @@ int device_bind(int fd, const struct daplt_address *address, struct fault *fault
 		return set_fault(fault, error, "name a local interface or address in dat.conf",
 				 "%s is not a usable address of this host", text);
 	case ENXIO:
-		return set_fault(fault, error, DRIVER_CURE, "no RDMA device has the address %s", text);
+		return set_fault(fault, error, DRIVER_CURE, "no RDMA device has the address %s",
+				 text);
 	case EPROTONOSUPPORT:
 		return set_fault(fault, error, "use an adapter that daplt(7) lists",
 				 "the driver of the RDMA device at %s is not supported", text);

@@ -3,6 +3,7 @@
 #ifndef DAPLT_ERROR_H
 #define DAPLT_ERROR_H
 
+#include <stdint.h>
 #include <dat2/udat.h>
 
 static inline DAT_RETURN failure(DAT_RETURN_TYPE type, DAT_RETURN_SUBTYPE subtype)

@@ -178,65 +178,65 @@ DAT_IA_HANDLE ia_public_handle(struct ia *ia);
 DAT_RETURN publish_counted(struct object *object, DAT_HANDLE *handle, DAT_IA_COUNTERS counter);
 DAT_RETURN free_counted(DAT_HANDLE handle, const struct kind *kind, DAT_IA_COUNTERS counter);
 DAT_RETURN ia_ha_related(DAT_IA_HANDLE handle, const DAT_NAME_PTR name, DAT_BOOLEAN *related);
-typeof(dat_ia_close) ia_close;
+extern typeof(dat_ia_close) ia_close;
 
 /* ia_query.c */
 void ia_name_attributes(struct ia *ia);
-typeof(dat_ia_query) ia_query;
+extern typeof(dat_ia_query) ia_query;
 
 /* object.c */
-typeof(dat_set_consumer_context) set_consumer_context;
-typeof(dat_get_consumer_context) get_consumer_context;
-typeof(dat_get_handle_type) get_handle_type;
+extern typeof(dat_set_consumer_context) set_consumer_context;
+extern typeof(dat_get_consumer_context) get_consumer_context;
+extern typeof(dat_get_handle_type) get_handle_type;
 
 /* pz.c */
-typeof(dat_pz_create) pz_create;
-typeof(dat_pz_query) pz_query;
-typeof(dat_pz_free) pz_free;
+extern typeof(dat_pz_create) pz_create;
+extern typeof(dat_pz_query) pz_query;
+extern typeof(dat_pz_free) pz_free;
 
 /* lmr.c */
 uint32_t memory_rights(const struct ia *ia, DAT_MEM_PRIV_FLAGS privileges);
-typeof(dat_lmr_create) lmr_create;
-typeof(dat_lmr_query) lmr_query;
-typeof(dat_lmr_free) lmr_free;
-typeof(dat_lmr_sync_rdma_read) lmr_sync;
+extern typeof(dat_lmr_create) lmr_create;
+extern typeof(dat_lmr_query) lmr_query;
+extern typeof(dat_lmr_free) lmr_free;
+extern typeof(dat_lmr_sync_rdma_read) lmr_sync;
 
 /* rmr.c */
-typeof(dat_rmr_create) rmr_create;
-typeof(dat_rmr_query) rmr_query;
-typeof(dat_rmr_bind) rmr_bind;
-typeof(dat_rmr_free) rmr_free;
+extern typeof(dat_rmr_create) rmr_create;
+extern typeof(dat_rmr_query) rmr_query;
+extern typeof(dat_rmr_bind) rmr_bind;
+extern typeof(dat_rmr_free) rmr_free;
 
 /* evd.c */
 DAT_RETURN evd_create_async(struct ia *ia, DAT_COUNT length);
 int evd_map(struct evd *evd);
-typeof(dat_evd_create) evd_create;
-typeof(dat_evd_query) evd_query;
-typeof(dat_evd_modify_cno) evd_modify_cno;
-typeof(dat_evd_enable) evd_enable;
-typeof(dat_evd_disable) evd_disable;
-typeof(dat_evd_set_unwaitable) evd_set_unwaitable;
-typeof(dat_evd_clear_unwaitable) evd_clear_unwaitable;
-typeof(dat_evd_resize) evd_resize;
-typeof(dat_evd_post_se) evd_post_se;
-typeof(dat_evd_free) evd_free;
+extern typeof(dat_evd_create) evd_create;
+extern typeof(dat_evd_query) evd_query;
+extern typeof(dat_evd_modify_cno) evd_modify_cno;
+extern typeof(dat_evd_enable) evd_enable;
+extern typeof(dat_evd_disable) evd_disable;
+extern typeof(dat_evd_set_unwaitable) evd_set_unwaitable;
+extern typeof(dat_evd_clear_unwaitable) evd_clear_unwaitable;
+extern typeof(dat_evd_resize) evd_resize;
+extern typeof(dat_evd_post_se) evd_post_se;
+extern typeof(dat_evd_free) evd_free;
 
 /* event.c */
 unsigned int evd_queued_receives(struct evd *evd, const struct srq *srq);
-typeof(dat_evd_dequeue) evd_dequeue;
-typeof(dat_evd_wait) evd_wait;
+extern typeof(dat_evd_dequeue) evd_dequeue;
+extern typeof(dat_evd_wait) evd_wait;
 
 /* cno.c */
 void cno_attach(struct cno *cno);
 void cno_detach(struct cno *cno);
 void cno_call_agent(struct cno *cno, DAT_EVD_HANDLE evd);
-typeof(dat_cno_create) cno_create;
-typeof(dat_cno_fd_create) cno_fd_create;
-typeof(dat_cno_modify_agent) cno_modify_agent;
-typeof(dat_cno_query) cno_query;
-typeof(dat_cno_wait) cno_wait;
-typeof(dat_cno_trigger) cno_trigger;
-typeof(dat_cno_free) cno_free;
+extern typeof(dat_cno_create) cno_create;
+extern typeof(dat_cno_fd_create) cno_fd_create;
+extern typeof(dat_cno_modify_agent) cno_modify_agent;
+extern typeof(dat_cno_query) cno_query;
+extern typeof(dat_cno_wait) cno_wait;
+extern typeof(dat_cno_trigger) cno_trigger;
+extern typeof(dat_cno_free) cno_free;
 
 /* ep_config.c */
 DAT_EP_ATTR ep_default_attr(const struct ia *ia);
@@ -254,23 +254,23 @@ bool ep_is_datagram(const struct ep *ep);
 DAT_RETURN ep_create_for_rsp(struct ia *ia, DAT_EP_HANDLE *handle);
 DAT_RETURN ep_create_for_request(struct ia *ia, const struct daplt_request_query *request,
 				 DAT_EP_HANDLE *handle);
-typeof(dat_ep_create) ep_create;
-typeof(dat_ep_create_with_srq) ep_create_with_srq;
-typeof(dat_ep_query) ep_query;
-typeof(dat_ep_modify) ep_modify;
-typeof(dat_ep_get_status) ep_get_status;
-typeof(dat_ep_recv_query) ep_recv_query;
-typeof(dat_ep_set_watermark) ep_set_watermark;
-typeof(dat_ep_free) ep_free;
+extern typeof(dat_ep_create) ep_create;
+extern typeof(dat_ep_create_with_srq) ep_create_with_srq;
+extern typeof(dat_ep_query) ep_query;
+extern typeof(dat_ep_modify) ep_modify;
+extern typeof(dat_ep_get_status) ep_get_status;
+extern typeof(dat_ep_recv_query) ep_recv_query;
+extern typeof(dat_ep_set_watermark) ep_set_watermark;
+extern typeof(dat_ep_free) ep_free;
 
 /* connect.c */
 DAT_RETURN check_private_data(DAT_COUNT size, const void *data, uint32_t limit, int position);
 void connection_event(struct evd *evd, const struct daplt_event *from, DAT_EVENT *to);
-typeof(dat_ep_connect) ep_connect;
-typeof(dat_ep_dup_connect) ep_dup_connect;
-typeof(dat_ep_common_connect) ep_common_connect;
-typeof(dat_ep_disconnect) ep_disconnect;
-typeof(dat_ep_reset) ep_reset;
+extern typeof(dat_ep_connect) ep_connect;
+extern typeof(dat_ep_dup_connect) ep_dup_connect;
+extern typeof(dat_ep_common_connect) ep_common_connect;
+extern typeof(dat_ep_disconnect) ep_disconnect;
+extern typeof(dat_ep_reset) ep_reset;
 
 /* datagram.c */
 int peer_command(struct ep *ep, unsigned long number, void *argument, __u64 *context,
@@ -282,40 +282,40 @@ DAT_RETURN peer_free_data(DAT_EP_HANDLE handle, DAT_CONTEXT context);
 void peers_free(struct ep *ep);
 
 /* sp.c */
-typeof(dat_psp_create) psp_create;
-typeof(dat_psp_create_any) psp_create_any;
-typeof(dat_psp_query) psp_query;
-typeof(dat_psp_free) psp_free;
-typeof(dat_rsp_create) rsp_create;
-typeof(dat_rsp_query) rsp_query;
-typeof(dat_rsp_free) rsp_free;
-typeof(dat_csp_create) csp_create;
-typeof(dat_csp_query) csp_query;
-typeof(dat_csp_free) csp_free;
+extern typeof(dat_psp_create) psp_create;
+extern typeof(dat_psp_create_any) psp_create_any;
+extern typeof(dat_psp_query) psp_query;
+extern typeof(dat_psp_free) psp_free;
+extern typeof(dat_rsp_create) rsp_create;
+extern typeof(dat_rsp_query) rsp_query;
+extern typeof(dat_rsp_free) rsp_free;
+extern typeof(dat_csp_create) csp_create;
+extern typeof(dat_csp_query) csp_query;
+extern typeof(dat_csp_free) csp_free;
 
 /* cr.c */
 DAT_RETURN request_event(struct evd *evd, const struct daplt_event *from, DAT_EVENT *to);
-typeof(dat_cr_query) cr_query;
-typeof(dat_cr_accept) cr_accept;
-typeof(dat_cr_reject) cr_reject;
-typeof(dat_cr_handoff) cr_handoff;
+extern typeof(dat_cr_query) cr_query;
+extern typeof(dat_cr_accept) cr_accept;
+extern typeof(dat_cr_reject) cr_reject;
+extern typeof(dat_cr_handoff) cr_handoff;
 
 /* post.c */
 DAT_RETURN post_extended(DAT_EP_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments);
-typeof(dat_ep_post_send) ep_post_send;
-typeof(dat_ep_post_send_with_invalidate) ep_post_send_with_invalidate;
-typeof(dat_ep_post_recv) ep_post_recv;
-typeof(dat_ep_post_rdma_read) ep_post_rdma_read;
-typeof(dat_ep_post_rdma_read_to_rmr) ep_post_rdma_read_to_rmr;
-typeof(dat_ep_post_rdma_write) ep_post_rdma_write;
-typeof(dat_srq_post_recv) srq_post_recv;
+extern typeof(dat_ep_post_send) ep_post_send;
+extern typeof(dat_ep_post_send_with_invalidate) ep_post_send_with_invalidate;
+extern typeof(dat_ep_post_recv) ep_post_recv;
+extern typeof(dat_ep_post_rdma_read) ep_post_rdma_read;
+extern typeof(dat_ep_post_rdma_read_to_rmr) ep_post_rdma_read_to_rmr;
+extern typeof(dat_ep_post_rdma_write) ep_post_rdma_write;
+extern typeof(dat_srq_post_recv) srq_post_recv;
 
 /* srq.c */
-typeof(dat_srq_create) srq_create;
-typeof(dat_srq_query) srq_query;
-typeof(dat_srq_resize) srq_resize;
-typeof(dat_srq_set_lw) srq_set_lw;
-typeof(dat_srq_free) srq_free;
+extern typeof(dat_srq_create) srq_create;
+extern typeof(dat_srq_query) srq_query;
+extern typeof(dat_srq_resize) srq_resize;
+extern typeof(dat_srq_set_lw) srq_set_lw;
+extern typeof(dat_srq_free) srq_free;
 
 /* counters.c */
 DAT_RETURN counters_query(DAT_HANDLE handle, int which, DAT_UINT64 *values, bool reset);
