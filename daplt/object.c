@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of an object, from allocation to its last reference, and its timers. */
+#include "alloc.h"
 #include "commands.h"
 #include "ia.h"
 
@@ -10,7 +11,7 @@
  */
 void *daplt_object_alloc(struct daplt_ia *ia, const struct daplt_object_ops *ops, size_t size)
 {
-	struct daplt_object *obj = kvzalloc(size, GFP_KERNEL_ACCOUNT);
+	struct daplt_object *obj = kvzalloc(size, DAPLT_GFP_SIZED);
 	int ret;
 
 	if (!obj)

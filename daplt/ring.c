@@ -7,6 +7,7 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
+#include "alloc.h"
 #include "ring.h"
 
 /* As many as share one small page with the header. */
@@ -23,12 +24,12 @@ int daplt_ring_init(struct daplt_ring *ring, u32 length)
 				 PAGE_SIZE);
 
 	*ring = (struct daplt_ring){ .entries = entries };
-	ring->pages = kvmalloc_array(count, sizeof(*ring->pages), GFP_KERNEL_ACCOUNT);
+	ring->pages = kvmalloc_array(count, sizeof(*ring->pages), DAPLT_GFP_SIZED);
 	if (!ring->pages)
 		return -ENOMEM;
 
 	while (ring->page_count < count) {
-		struct page *page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+		struct page *page = alloc_page(DAPLT_GFP_SIZED | __GFP_ZERO);
 
 		if (!page) {
 			daplt_ring_destroy(ring);

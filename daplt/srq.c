@@ -4,6 +4,7 @@
  * so the slots are on lists, and the low watermark is counted here, which works
  * the same on every device.
  */
+#include "alloc.h"
 #include "commands.h"
 #include "ep.h"
 #include "trace.h"
@@ -366,7 +367,7 @@ static int grow(struct daplt_srq *srq, u32 capacity)
 	ret = daplt_count_entries(&srq->obj, capacity);
 	if (ret)
 		return ret;
-	chunk = kvzalloc(sizeof(*chunk) + count * slot_size(srq), GFP_KERNEL_ACCOUNT);
+	chunk = kvzalloc(sizeof(*chunk) + count * slot_size(srq), DAPLT_GFP_SIZED);
 	if (!chunk)
 		ret = -ENOMEM;
 	else
