@@ -8,6 +8,7 @@
  * again, and on iWARP so that no worker sleeps on a pending connect.
  */
 #include <linux/moduleparam.h>
+#include <linux/nsproxy.h>
 #include <rdma/ib_cm.h>
 
 #include "conn.h"
@@ -60,6 +61,9 @@ struct rdma_cm_id *daplt_bind_id(const struct daplt_address *address, enum ib_qp
 	struct rdma_cm_id *id;
 	int ret;
 
+	/* rxe works only there, and siw makes a listener's socket in the caller's namespace. */
+	if (!net_eq(current->nsproxy->net_ns, &init_net))
+		return ERR_PTR(-ENONET);
 	id = rdma_create_id(&init_net, handler, context,
 			    type == IB_QPT_UD ? RDMA_PS_UDP : RDMA_PS_TCP, type);
 	if (IS_ERR(id))

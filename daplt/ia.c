@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An IA's life: opened on an address, perhaps losing its device, and closed. */
 #include <linux/memcontrol.h>
-#include <linux/nsproxy.h>
 #include <linux/sched/mm.h>
 
 #include "commands.h"
@@ -123,9 +122,6 @@ int daplt_ia_open(struct daplt_ia *ia, void *arg)
 	ret = daplt_address_check(&cmd->address);
 	if (ret)
 		return ret;
-	/* rxe works only there, and so do the sockets that siw makes on a worker. */
-	if (!net_eq(current->nsproxy->net_ns, &init_net))
-		return -ENONET;
 
 	ret = down_write_killable(&ia->lock);
 	if (ret)
