@@ -92,7 +92,7 @@ void daplt_conns_stop_lingering(struct daplt_device *device)
 	struct daplt_conn *conn, *next;
 
 	spin_lock(&device->lock);
-	device->gone = true;
+	WRITE_ONCE(device->gone, true);
 	list_for_each_entry_safe(conn, next, &device->lingering, link)
 		stop_lingering(conn);
 	spin_unlock(&device->lock);

@@ -237,6 +237,11 @@ static void handle_cm_event(struct daplt_object *obj, struct daplt_conn *conn,
 		end_dial(conn);
 	if (ep->conn != conn)
 		goto out;
+	/* Removal ends one IA after another, and the first must not look like a disconnect. */
+	if (READ_ONCE(conn->device->gone)) {
+		daplt_ep_input(ep, DAPLT_IN_DEVICE_LOST);
+		goto out;
+	}
 
 	if (is_pending(ep->state))
 		take_answer(ep, event);
