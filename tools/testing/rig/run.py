@@ -141,7 +141,7 @@ class Guest:
         if self.name == "debug":
             append.append("dummy.numdummies=0")
         if not options.plain:
-            append += TESTING if self.name == "debug" else (*TESTING, "slub_debug=FZP")
+            append += (*TESTING, "kunit.enable=1" if self.name == "debug" else "slub_debug=FZP")
         kvm = not options.icount and machine.kvm_works(self.kernel)
         qemu = ["-accel", "kvm", "-cpu", "host"] if kvm else ["-accel", "tcg"]
         if options.icount:
