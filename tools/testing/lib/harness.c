@@ -267,6 +267,14 @@ void *map_memory(size_t length)
 	return data;
 }
 
+void *map_shared(size_t length)
+{
+	void *data = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	EXPECT_SYS(data);
+	return data;
+}
+
 pid_t spawn(void (*run)(void *arg), void *arg)
 {
 	uint64_t seed = random_u64();

@@ -127,6 +127,8 @@ void test_memory(const char *file, int line, const void *got, const void *wanted
 
 /* Zeroed, page-aligned, private memory. */
 void *map_memory(size_t length);
+/* The same, but shared with children. */
+void *map_shared(size_t length);
 
 /* Processes. spawn() runs @run in a child; join() expects the child to exit with 0. */
 pid_t spawn(void (*run)(void *arg), void *arg);
