@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Runs workers for DURATION seconds, ending each in one of several ways, and
+ * removes the device now and then. SEED decides the choices; which thread gets
+ * which of them is up to the scheduler.
+ */
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "admin.h"
+#include "fuzz.h"
+
+#define WORKERS		2
+#define THREADS		3
+#define LIFE_ACTIONS	4000
+#define REMOVAL_US	60000000ULL
+#define TICK_US		100000
+#define PARAMETERS	"/sys/module/daplt/parameters/"
+
+struct tally *tally;
+uint8_t *arena;
+
+static struct adapter adapters[2] = { { .other = &adapters[1] }, { .other = &adapters[0] } };
+
+static void *work(void *number)
+{
+	begin_thread((uintptr_t)number);
+	for (;;)
+		act(&adapters[random_below(2)]);
+	return NULL;
+}
+
+/* The others are still in the middle of calls when the first thread ends the worker. */
+static void worker(void *unused)
+{
+	pthread_t thread;
+
+	arena = map_memory(ARENA_SIZE + getpagesize());
+	EXPECT_SYS(mprotect(arena + ARENA_SIZE, getpagesize(), PROT_NONE));
+	memset(arena, CANARY, CANARY_SIZE);
+	if (!furnish(&adapters[0]) || !furnish(&adapters[1]))
+		return;
+	for (uintptr_t i = 1; i < THREADS; i++)
+		EXPECT_EQ(pthread_create(&thread, NULL, work, (void *)i), 0);
+	begin_thread(0);
+	for (int left = random_below(LIFE_ACTIONS / THREADS); left; left--)
+		act(&adapters[random_below(2)]);
+	if (one_in(2)) {
+		call(&adapters[0], DAPLT_IA_CLOSE, &ARGS(ia_close));
+		for (int i = 0; i < 20; i++)
+			act(&adapters[i % 2]);
+	}
+	EXPECT_BYTES(arena, CANARY_SIZE, CANARY);
+	_exit(0);
+}
+
+static uint64_t sum(const uint64_t *counts)
+{
+	uint64_t total = 0;
+
+	for (int i = 0; i < COMMANDS; i++)
+		total += counts[i];
+	return total;
+}
+
+static void report(uint64_t elapsed_us, unsigned int workers, unsigned int removals)
+{
+	int succeeded = 0;
+
+	for (int i = 0; i < COMMANDS; i++)
+		succeeded += !!tally->successes[i];
+	printf("seed %lu, %lu s: %u workers, %u device removals\n", env_number("SEED", 1),
+	       elapsed_us / 1000000, workers, removals);
+	printf("%lu calls: %lu succeeded, %lu were spoilt, %lu had a fault armed\n",
+	       sum(tally->calls), sum(tally->successes), tally->mutated, tally->faults);
+	printf("%d of %d commands succeeded; %lu endpoints connected, %lu transfers\n", succeeded,
+	       COMMANDS, tally->established, tally->transfers);
+}
+
+/* Low enough for workers to meet them. */
+static void lower_limits(void)
+{
+	admin("cd " PARAMETERS "; grep . max_* request_timeout >/tmp/limits; "
+	      "echo 400 >max_objects; echo 12000 >max_entries; echo 2 >request_timeout");
+	admin("for knob in /sys/kernel/debug/fail*; do [ -d $knob ] || continue; cd $knob; "
+	      "echo 0 >verbose; [ ! -e ignore-gfp-wait ] || echo N >ignore-gfp-wait; done");
+	EXPECT_SYS(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 2 * MIB, 2 * MIB }));
+}
+
+static void restore_limits(void)
+{
+	admin("cd " PARAMETERS "; while IFS=: read name value; do echo $value >$name; "
+	      "done </tmp/limits");
+}
+
+static bool has_ended(pid_t worker)
+{
+	int status;
+
+	if (!EXPECT_SYS(waitpid(worker, &status, WNOHANG)))
+		return false;
+	if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGKILL)
+		EXPECT_EQ(status, 0);
+	return true;
+}
+
+TEST_LIMIT(ioctls, 86400)
+{
+	uint64_t start = now_us(), duration = env_number("DURATION", 10) * 1000000, born[WORKERS];
+	uint64_t removal_us = duration < REMOVAL_US ? duration * 2 / 3 : REMOVAL_US;
+	unsigned int workers = 0, removals = 0;
+	pid_t pids[WORKERS] = {};
+
+	tally = map_shared(sizeof(*tally));
+	admin_start();
+	lower_limits();
+	become_nobody();
+	/* A run in which nothing connected would show nothing, however slow the machine. */
+	while (now_us() - start < duration || !tally->transfers) {
+		EXPECT_LT(now_us() - start, duration + 3ULL * patience_us());
+		for (int i = 0; i < WORKERS; i++) {
+			if (pids[i] && !has_ended(pids[i])) {
+				if (now_us() - born[i] > 6ULL * patience_us())
+					FAIL("worker %d is stuck", pids[i]);
+				continue;
+			}
+			pids[i] = spawn(worker, NULL);
+			born[i] = now_us();
+			workers++;
+		}
+		if (now_us() - start > (removals + 1) * removal_us) {
+			admin(ADMIN_REMOVE_DEVICE " && " ADMIN_ADD_DEVICE);
+			removals++;
+		}
+		usleep(TICK_US);
+	}
+	for (int i = 0; i < WORKERS; i++) {
+		EXPECT_SYS(kill(pids[i], SIGKILL));
+		EXPECT_SOON(has_ended(pids[i]));
+	}
+	report(now_us() - start, workers, removals);
+	restore_limits();
+	admin_await_idle_device();
+}

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# make soak [DURATION=seconds] [SEED=] [TRANSPORT=]: a long run on the debug kernel.
+
+.PHONY: soak
+soak: DURATION ?= 1200
+soak: SEED ?= 1
+soak:
+	$(Q)$(rig)/packages check
+	$(Q)$(MAKE) $(jobs) show= test K=debug T='DURATION=$(DURATION) SEED=$(SEED) soak' \
+		GUEST='--timeout $(shell expr $(DURATION) + 1200) $(GUEST)'
