@@ -98,7 +98,7 @@ lint:
 
 ifeq ($(BUILD),build/coverage)
 $(call objects,$(provider_sources)): cflags += --coverage -fprofile-update=atomic -O0
-$(provider): private ldflags += --coverage
+$(provider) $(dapltctl): private ldflags += --coverage
 endif
 
 coverage:
