@@ -10,8 +10,8 @@
 
 /* What rdma_cm takes of an IB request for its addresses. */
 #define CMA_HEADER	36
-/* MPA's 256 bytes, less the read depths of its revision 2. */
-#define IWARP_DATA	252
+/* siw counts the data, and the four bytes of MPA revision 2's read depths, in a u8. */
+#define IWARP_DATA	251
 
 /* DAT 2.0, then the provider's version. Only a consumer's reject starts with this. */
 static const u8 reject_header[] = { 2, 0, 2, 0 };
