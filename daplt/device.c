@@ -18,7 +18,8 @@ struct driver {
  */
 static const struct driver drivers[] = {
 	{ RDMA_DRIVER_RXE,
-	  DAPLT_QUIRK_RESET_ONLY | DAPLT_QUIRK_LOSES_SRQ_RECEIVE | DAPLT_QUIRK_LATE_NOTIFY },
+	  DAPLT_QUIRK_RESET_ONLY | DAPLT_QUIRK_LOSES_SRQ_RECEIVE | DAPLT_QUIRK_LATE_NOTIFY |
+	  DAPLT_QUIRK_NO_LENGTH_ERROR },
 	{ RDMA_DRIVER_SIW, DAPLT_QUIRK_NO_FAST_REG | DAPLT_QUIRK_NO_FENCED_READ },
 	{ RDMA_DRIVER_BNXT_RE },
 	{ RDMA_DRIVER_CXGB4 },
@@ -98,6 +99,9 @@ static void find_limits(struct daplt_ia_attr *attr, struct ib_device *ib, u32 qu
 	/* A window may start anywhere in its first page. siw lets a peer invalidate any MR. */
 	if (quirks & DAPLT_QUIRK_NO_FAST_REG)
 		attr->max_invalidate_length = U32_MAX;
+	/* rxe lets a peer invalidate only fast-registered MRs, but takes those at any size. */
+	else if (ib->ops.driver_id == RDMA_DRIVER_RXE)
+		attr->max_invalidate_length = min_t(u64, attr->max_lmr_length, U32_MAX);
 	else if (attr->caps & DAPLT_CAP_INVALIDATE && has->max_fast_reg_page_list_len)
 		attr->max_invalidate_length =
 			min_t(u64, (u64)(has->max_fast_reg_page_list_len - 1) << PAGE_SHIFT, SZ_1G);

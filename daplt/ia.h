@@ -68,6 +68,8 @@ enum daplt_quirks {
 	DAPLT_QUIRK_NO_FAST_REG = BIT(3),
 	/* A read with the fence flag wedges the send queue. */
 	DAPLT_QUIRK_NO_FENCED_READ = BIT(4),
+	/* A receive that is too short fails as a malformed or an invalid request. */
+	DAPLT_QUIRK_NO_LENGTH_ERROR = BIT(5),
 };
 
 /**

@@ -207,10 +207,15 @@ static enum daplt_status translate_status(enum ib_wc_status status)
 static noinline void read_failure(struct daplt_qp *qp, const struct ib_wc *wc,
 				  struct daplt_event *event)
 {
-	bool flushed = wc->status == IB_WC_WR_FLUSH_ERR;
+	enum ib_wc_status status = wc->status;
+	bool flushed = status == IB_WC_WR_FLUSH_ERR;
 
+	/* The post was checked, so only freeing its LMR could have had the same effect. */
+	if (qp->obj.ia->quirks & DAPLT_QUIRK_NO_LENGTH_ERROR && event->op == DAPLT_OP_RECV &&
+	    (status == IB_WC_LOC_QP_OP_ERR || status == IB_WC_REM_INV_REQ_ERR))
+		status = IB_WC_LOC_LEN_ERR;
 	if (!event->status)
-		event->status = translate_status(wc->status);
+		event->status = translate_status(status);
 	/* iWARP flushes on an orderly close too, and always follows that with a CM event. */
 	if (flushed && daplt_is_iwarp(qp->obj.ia))
 		return;
