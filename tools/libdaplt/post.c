@@ -90,8 +90,10 @@ DAT_RETURN ep_post_recv(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *l
 			DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
 {
 	struct daplt_post post = NEW_POST(DAPLT_OP_RECV, segments, cookie);
+	DAT_RETURN result = submit(ep, &post, local, flags, DCNT_EP_POST_RECV);
 
-	return submit(ep, &post, local, flags, DCNT_EP_POST_RECV);
+	/* The endpoint has an SRQ, for which this call has no other error than this. */
+	return unlikely(result == not_supported()) ? bad_argument(1) : result;
 }
 
 DAT_RETURN ep_post_rdma_write(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
