@@ -239,7 +239,11 @@ TEST(dto_failure_breaks_connection)
 	nowhere = remote_segment(&server->buffer, NODE_BUFFER_SIZE, 8);
 	EXPECT_OK(post_recv(pair.client_ep, local, 1));
 	EXPECT_OK(post_read(pair.client_ep, local, nowhere, 2));
-	EXPECT_EVENT(client->conn_evd, DAT_CONNECTION_EVENT_BROKEN);
+	/* siw gives its consumer no sign that the peer's close came with a TERMINATE. */
+	if (on_iwarp())
+		expect_ended(client, pair.client_ep);
+	else
+		EXPECT_EVENT(client->conn_evd, DAT_CONNECTION_EVENT_BROKEN);
 	EXPECT_STATE(pair.client_ep, DAT_EP_STATE_DISCONNECTED);
 	EXPECT_DTO_STATUS(client->request_evd, 2, DTO_ANY_ERROR);
 	EXPECT_DTO_STATUS(client->recv_evd, 1, DAT_DTO_ERR_FLUSHED);

@@ -19,6 +19,17 @@ static void start_with_flags(DAT_COMPLETION_FLAGS receives, DAT_COMPLETION_FLAGS
 	pair_connect(&pair);
 }
 
+static void start_solicited(void)
+{
+	DAT_PROVIDER_ATTR provider;
+
+	start_with_flags(DAT_COMPLETION_SOLICITED_WAIT_FLAG, 0);
+	query_provider(server, &provider);
+	if (on_iwarp() &&
+	    !(provider.completion_flags_supported & DAT_COMPLETION_SOLICITED_WAIT_FLAG))
+		SKIP("siw cannot notify of solicited receives alone");
+}
+
 static DAT_RETURN try_send(uint64_t id, DAT_COMPLETION_FLAGS flags)
 {
 	DAT_LMR_TRIPLET local = local_segment(&client->buffer, 0, 8);
@@ -159,7 +170,7 @@ TEST(dto_solicited_wait)
 {
 	struct waiter waiter;
 
-	start_with_flags(DAT_COMPLETION_SOLICITED_WAIT_FLAG, 0);
+	start_solicited();
 	receive(1, 0);
 	receive(2, 0);
 	start_evd_waiter(&waiter, server->recv_evd, 1);
@@ -176,7 +187,7 @@ TEST(dto_solicited_wait_notifies_cno)
 	struct waiter waiter;
 	DAT_CNO_HANDLE cno;
 
-	start_with_flags(DAT_COMPLETION_SOLICITED_WAIT_FLAG, 0);
+	start_solicited();
 	cno = make_cno(server);
 	EXPECT_OK(dat_evd_modify_cno(server->recv_evd, cno));
 	receive(1, 0);
@@ -188,6 +199,20 @@ TEST(dto_solicited_wait_notifies_cno)
 	EXPECT_OK(try_send(2, DAT_COMPLETION_SOLICITED_WAIT_FLAG));
 	EXPECT_OK(finish_waiter(&waiter));
 	EXPECT_EQ(waiter.notifier, server->recv_evd);
+}
+
+/* Even a device that cannot hold the others back must notify of this one. */
+TEST(dto_solicited_wait_wakes)
+{
+	struct waiter waiter;
+
+	start_with_flags(DAT_COMPLETION_SOLICITED_WAIT_FLAG, 0);
+	for (int i = 0; i < 3; i++) {
+		receive(i, 0);
+		start_evd_waiter(&waiter, server->recv_evd, 1);
+		EXPECT_OK(try_send(i, DAT_COMPLETION_SOLICITED_WAIT_FLAG));
+		expect_woken_with(&waiter, i);
+	}
 }
 
 TEST(dto_solicited_wait_ends_on_flush)
