@@ -16,7 +16,7 @@ MODULE_PARM_DESC(max_objects, "Objects that one user may have (default 65536)");
 
 static unsigned int max_entries = 4194304;
 module_param(max_entries, uint, 0644);
-MODULE_PARM_DESC(max_entries, "EVD, EP and SRQ entries that one user may have (default 4194304)");
+MODULE_PARM_DESC(max_entries, "Queue entries that one user may have (default 4194304)");
 
 static DEFINE_MUTEX(accounts_lock);
 static LIST_HEAD(accounts);

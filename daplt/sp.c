@@ -9,7 +9,7 @@
 #include "trace.h"
 
 #define MIN_BACKLOG	256U
-/* iw_cm allocates this many events in advance. It bounds a burst, not the backlog. */
+/* iw_cm allocates up to this many events in advance, and charges them to nobody. */
 #define MAX_LISTEN	1024U
 
 /* Every SP, by port. A hand-off holds the lock so that its target stays. */
@@ -170,7 +170,7 @@ static int listen_to_both(struct daplt_sp *sp, u16 port)
 static int sp_init(struct daplt_sp *sp, struct daplt_sp_create *cmd)
 {
 	struct daplt_ia *ia = sp->obj.ia;
-	int ret;
+	int ret = 0;
 
 	sp->obj.context = cmd->context;
 	sp->address = ia->address;
@@ -178,7 +178,12 @@ static int sp_init(struct daplt_sp *sp, struct daplt_sp_create *cmd)
 	if (!sp->evd)
 		return -ENOENT;
 	sp->share.limit = max(MIN_BACKLOG, READ_ONCE(sp->evd->length));
-	ret = (cmd->ep ? reserve(sp, cmd->ep) : 0) ?: listen_to_both(sp, cmd->port);
+	if (daplt_is_iwarp(ia))
+		ret = daplt_count_entries(&sp->obj, min(sp->share.limit, MAX_LISTEN));
+	if (!ret && cmd->ep)
+		ret = reserve(sp, cmd->ep);
+	if (!ret)
+		ret = listen_to_both(sp, cmd->port);
 	if (ret)
 		return ret;
 
