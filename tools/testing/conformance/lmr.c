@@ -223,7 +223,7 @@ static DAT_RETURN create_shared(void *data, struct region *region)
 			  DAT_MEM_PRIV_ALL_FLAG, region);
 }
 
-static uint8_t *map_shared(int fd)
+static uint8_t *map_file(int fd)
 {
 	return (void *)EXPECT_SYS(mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
 }
@@ -242,8 +242,8 @@ TEST(lmr_create_shared)
 	struct region first, second;
 
 	pair_start(&pair);
-	EXPECT_OK(create_shared(map_shared(fd), &first));
-	EXPECT_OK(create_shared(map_shared(fd), &second));
+	EXPECT_OK(create_shared(map_file(fd), &first));
+	EXPECT_OK(create_shared(map_file(fd), &second));
 	EXPECT_NE(first.data, second.data);
 	EXPECT_EQ(query_lmr(first.lmr).mem_type, DAT_MEM_TYPE_SHARED_VIRTUAL);
 	EXPECT_EQ(query_lmr(first.lmr).region_desc.for_shared_memory.virtual_address, first.data);
@@ -257,11 +257,11 @@ TEST(lmr_create_shared_cookie_grants_nothing)
 	struct region first, second;
 
 	pair_start(&pair);
-	EXPECT_OK(create_shared(map_shared(make_shared_file()), &first));
+	EXPECT_OK(create_shared(map_file(make_shared_file()), &first));
 	fill_pattern(first.data, PAGE, 1);
 	EXPECT_NE(create_shared(NULL, &second), DAT_SUCCESS);
 	/* Other memory under the same cookie is refused, or stays other memory. */
-	if (create_shared(map_shared(make_shared_file()), &second) == DAT_SUCCESS)
+	if (create_shared(map_file(make_shared_file()), &second) == DAT_SUCCESS)
 		round_trip(&second, 0, PAGE);
 	EXPECT_PATTERN(first.data, PAGE, 1);
 }
