@@ -8,7 +8,7 @@ VERSION	:= $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all module tools tests clean help FORCE
+.PHONY: all module tools tests clean help
 
 Q := $(if $(V),,@)
 show = $(if $(V),,@printf '  %-7s %s\n' $1 $@)
@@ -17,7 +17,7 @@ all: module tools
 
 # The module. Linux 6.1 writes objects beside their sources, so each kernel
 # builds in a tree of links.
-module_tree := $(wildcard Kbuild dkms.conf daplt include)
+module_tree := Kbuild dkms.conf daplt include
 module_sources := $(shell find $(module_tree) -type f)
 
 # $(call kbuild,KERNEL TREE,FOLDER[,ARGUMENTS])
@@ -62,7 +62,6 @@ provider_sources := $(wildcard tools/libdaplt/*.c)
 dapltctl := $(BUILD)/bin/dapltctl
 dapltctl_sources := $(wildcard tools/dapltctl/*.c)
 
-ifneq ($(provider_sources),)
 $(eval $(call program,$(provider),$(provider_sources),-ldat2))
 $(provider): tools/libdaplt/libdaplt.map
 $(provider): private ldflags += -shared -Wl,-soname,libdaplt.so.2 -Wl,-z,defs \
@@ -71,13 +70,9 @@ $(call objects,$(provider_sources)): cflags += -fPIC
 
 $(BUILD)/lib/libdaplt.so: $(provider)
 	$(Q)ln -sf $(<F) $@
-product := $(provider) $(BUILD)/lib/libdaplt.so
-endif
 
-ifneq ($(dapltctl_sources),)
 $(eval $(call program,$(dapltctl),$(dapltctl_sources)))
-product += $(dapltctl)
-endif
+product := $(provider) $(BUILD)/lib/libdaplt.so $(dapltctl)
 
 # A build.mk adds the files it makes to one of these lists.
 tools := $(product)

@@ -5,7 +5,7 @@ K		?= 6.12
 TRANSPORT	?= rxe
 rig		:= tools/testing/rig
 
-.PHONY: prepare test guest shell demo check lint coverage check-install
+.PHONY: sparse prepare test guest shell demo check lint coverage check-install
 
 $(testlib): $(call objects,$(wildcard tools/testing/lib/*.c))
 	$(call show,AR)
@@ -36,10 +36,11 @@ $(BUILD)/kernel/%/vmlinuz:
 	$(Q)mkdir -p $(BUILD)/kernel
 	$(Q)folder=$$($(rig)/kernel $*) && ln -sfn "$$folder" $(@D)
 
-# BTF would need pahole.
-guest_kbuild := $(if $(V),,-s) CONFIG_DEBUG_INFO_BTF_MODULES=
+# BTF would need pahole. The tests' build is strict, so that lint need not compile it again.
+guest_kbuild := $(if $(V),,-s) CONFIG_DEBUG_INFO_BTF_MODULES= \
+	$(if $(filter build,$(BUILD)),W=1 KCFLAGS='-Werror -g1')
 variant := $(addprefix -,$(DAPLT_COVERAGE))
-guest_module = $(if $(wildcard Kbuild),$(BUILD)/module/$1$(variant)/daplt.ko,$(BUILD)/kernel/$1/vmlinuz)
+guest_module = $(BUILD)/module/$1$(variant)/daplt.ko
 kunit_module := $(BUILD)/module/debug$(variant)/daplt_kunit.ko
 
 .PRECIOUS: $(BUILD)/kernel/%/vmlinuz
@@ -51,12 +52,15 @@ $(kunit_module): $(call guest_module,debug) $(wildcard kunit/*)
 	$(call kbuild,$(realpath $(BUILD)/kernel/debug)/build,$(@D),$(guest_kbuild) DAPLT_KUNIT=1)
 	$(Q)touch $(@D)/daplt.ko $@
 
+sparse: $(call guest_module,6.12)
+	$(call kbuild,$(realpath $(BUILD)/kernel/6.12)/build,$(<D),$(guest_kbuild) C=2)
+
 # A test program needs only itself; a script may run any of them.
 suite := $(firstword $(foreach word,$(T),$(if $(findstring =,$(word)),,$(word))))
 needed := $(or $(filter $(BUILD)/tests/$(suite),$(tests)), \
 	$(if $(filter kunit,$(suite)),$(kunit_module)), \
 	$(if $(filter rig,$(suite)),$(call guest_module,6.12)), \
-	$(if $(filter stock load,$(suite)),$(product)),$(tools) $(tests))
+	$(if $(filter stock load lint install,$(suite)),$(product)),$(tools) $(tests))
 
 prepare: $(product) $(needed) $(helpers) \
 	$(foreach k,$(filter-out host,$(K) $(PEER)),$(call guest_module,$k))

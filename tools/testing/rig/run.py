@@ -120,8 +120,6 @@ class Guest:
         for module in (self.build / "module" / (self.name + variant)).glob("*.ko"):
             subprocess.run(["strip", "-g", "-o", modules / "extra" / module.name, module],
                            check=True)
-        if not (modules / "extra/daplt.ko").exists():
-            (job / "nomodule").touch()
         borrowed = ["kernel", "modules.builtin", "modules.builtin.modinfo", "modules.order"]
         for name in borrowed:
             (modules / name).symlink_to(source / name)
