@@ -99,7 +99,7 @@ void run_shell(const char *format, ...) __attribute__((__format__(printf, 1, 2))
 FILE *change(const char *action, const char *reverse);
 FILE *change_parameter(const char *name, unsigned int value);
 void undo(FILE *change);
-/* How many cm_ids have @port as their local port. */
+/* How many cm_ids have @port as their local port, not counting those for datagrams. */
 unsigned int count_ids(unsigned int port);
 
 /* Tells a number to a parent or child, which waits for it. */

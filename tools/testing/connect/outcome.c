@@ -85,17 +85,20 @@ TEST(outcome_listener_dies)
 	expect_failure(&pair, NON_PEER_REJECTED);
 }
 
+/* IPv4 would take an address without a route to be on the IA's own link. */
 TEST(outcome_no_route)
 {
-	union address address = parse_address("203.0.113.1", 0);
-	FILE *route = change("ip route add unreachable 203.0.113.1",
-			     "ip route del unreachable 203.0.113.1");
-	struct pair pair;
+	union address address = parse_address("2001:db8:1::1", 0);
+	FILE *route = change("ip route add unreachable 2001:db8:1::1",
+			     "ip route del unreachable 2001:db8:1::1");
+	struct node node;
+	DAT_EP_HANDLE ep;
 
-	pair_open(&pair, NULL);
-	post_receive(&pair);
-	start_connect(pair.client_ep, &address.any, next_qualifier());
-	expect_failure(&pair, UNREACHABLE);
+	node_open_named(&node, IPV6_IA);
+	ep = make_ep(&node, NULL);
+	start_connect(ep, &address.any, next_qualifier());
+	EXPECT_OUTCOME(node.conn_evd, ep, UNREACHABLE);
+	EXPECT_NO_EVENT(node.conn_evd);
 	undo(route);
 }
 

@@ -154,8 +154,9 @@ TEST(rdmacm_as_client)
 	EXPECT_OK(dat_cr_accept(request, mixed.ep, 33, private_data(room, 33)));
 	reply = plain_event(&mixed, RDMA_CM_EVENT_ESTABLISHED);
 	expect_private_data(mixed.data, reply->private_data_len, 33, MAX_ACCEPT_DATA);
-	EXPECT_EQ(reply->responder_resources, READS_IN);
-	EXPECT_EQ(reply->initiator_depth, READS_OUT);
+	/* iw_cm reports the two under each other's names. */
+	EXPECT_EQ(reply->responder_resources, IWARP ? READS_OUT : READS_IN);
+	EXPECT_EQ(reply->initiator_depth, IWARP ? READS_IN : READS_OUT);
 	EXPECT_OUTCOME(mixed.node.conn_evd, mixed.ep, ESTABLISHED);
 	exchange(&mixed);
 	EXPECT_SYS(rdma_disconnect(mixed.id));
@@ -230,7 +231,9 @@ TEST(rdmacm_rejects_without_data)
 
 static void accept_unconfirmed(struct mixed *mixed)
 {
-	EXPECT_OK(dat_cr_accept(plain_connects(mixed, 0, false), mixed->ep, 0, NULL));
+	DAT_CR_HANDLE request = plain_connects(mixed, 0, false);
+
+	EXPECT_OK(dat_cr_accept(request, mixed->ep, 0, NULL));
 	plain_event(mixed, RDMA_CM_EVENT_CONNECT_RESPONSE);
 }
 

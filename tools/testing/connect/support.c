@@ -230,7 +230,7 @@ unsigned int count_ids(unsigned int port)
 	EXPECT(list);
 	snprintf(wanted, sizeof(wanted), "src-addr %s:%u ", env_string("ADDRESS"), port);
 	while (fgets(line, sizeof(line), list))
-		count += !!strstr(line, wanted);
+		count += strstr(line, wanted) && strstr(line, "ps TCP");
 	EXPECT_EQ(pclose(list), 0);
 	return count;
 }
