@@ -9,8 +9,11 @@
 #include "trace.h"
 
 #define MIN_BACKLOG	256U
-/* iw_cm allocates up to this many events in advance, and charges them to nobody. */
-#define MAX_LISTEN	1024U
+/*
+ * How many arrivals iWARP can queue for us, whatever the backlog. iw_cm allocates
+ * them in advance, and charges nobody. siw strands any more, and then loses its listener.
+ */
+#define MAX_BURST	1024
 
 /* Every SP, by port. A hand-off holds the lock so that its target stays. */
 static DEFINE_MUTEX(sps_lock);
@@ -143,7 +146,7 @@ static int listen(struct daplt_sp *sp, enum ib_qp_type type, struct rdma_cm_id *
 	sp->address.port = bound.port;
 
 	/* On iWARP the port is also TCP's. */
-	ret = rdma_listen(id, min(sp->share.limit, MAX_LISTEN));
+	ret = rdma_listen(id, MAX_BURST);
 	if (ret == -EBUSY || ret == -EADDRINUSE)
 		return -EADDRINUSE;
 	if (ret == -EADDRNOTAVAIL)
@@ -179,7 +182,7 @@ static int sp_init(struct daplt_sp *sp, struct daplt_sp_create *cmd)
 		return -ENOENT;
 	sp->share.limit = max(MIN_BACKLOG, READ_ONCE(sp->evd->length));
 	if (daplt_is_iwarp(ia))
-		ret = daplt_count_entries(&sp->obj, min(sp->share.limit, MAX_LISTEN));
+		ret = daplt_count_entries(&sp->obj, MAX_BURST);
 	if (!ret && cmd->ep)
 		ret = reserve(sp, cmd->ep);
 	if (!ret)

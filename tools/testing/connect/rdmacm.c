@@ -176,7 +176,8 @@ TEST(rdmacm_as_server)
 	reply = plain_accepts(&mixed, MAX_ACCEPT_DATA);
 	expect_private_data(reply.private_data, reply.private_data_size, MAX_ACCEPT_DATA,
 			    MAX_ACCEPT_DATA);
-	EXPECT_EQ(query_ep(mixed.ep).ep_attr.max_rdma_read_out, READS_IN);
+	/* An accepting siw serves as many reads as it is asked to. */
+	EXPECT_EQ(query_ep(mixed.ep).ep_attr.max_rdma_read_out, IWARP ? EP_READS : READS_IN);
 	exchange(&mixed);
 	EXPECT_OK(dat_ep_disconnect(mixed.ep, GRACEFUL));
 	plain_event(&mixed, RDMA_CM_EVENT_DISCONNECTED);

@@ -66,8 +66,11 @@ TEST(reads_have_negotiated_depths)
 		pair.server_ep = make_reading_ep(&pair.server, server);
 		pair_connect(&pair);
 		pair_exchange(&pair);
-		expect_depths(&pair.client, pair.client_ep, client, &pair.server, server);
 		expect_depths(&pair.server, pair.server_ep, server, &pair.client, client);
+		/* An accepting siw serves what it is asked to, whatever it has been told. */
+		if (IWARP)
+			server.in = client.out;
+		expect_depths(&pair.client, pair.client_ep, client, &pair.server, server);
 		pair_exchange(&pair);
 	}
 }
