@@ -100,7 +100,7 @@ static enum daplt_input open(struct daplt_ep *ep, enum daplt_state from)
 {
 	struct daplt_qp *qp = ep->qp;
 
-	/* IB retries a fixed number of times, but TCP would try for a quarter of an hour. */
+	/* IB hardware soon gives up. TCP would try for a quarter of an hour, and rxe for ever. */
 	set_timer(ep, DAPLT_FOREVER,
 		  qp->watched ? div_u64(daplt_peer_timeout_us(), USEC_PER_MSEC) : 0);
 	daplt_qp_open(qp, ep->reads_out);

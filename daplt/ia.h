@@ -70,6 +70,8 @@ enum daplt_quirks {
 	DAPLT_QUIRK_NO_FENCED_READ = BIT(4),
 	/* A receive that is too short fails as a malformed or an invalid request. */
 	DAPLT_QUIRK_NO_LENGTH_ERROR = BIT(5),
+	/* The highest retry count means without end, and a lower one runs out on a lossy link. */
+	DAPLT_QUIRK_ENDLESS_RETRY = BIT(6),
 };
 
 /**

@@ -251,7 +251,8 @@ struct daplt_qp *daplt_qp_create(struct daplt_ep *ep, const struct daplt_ep_conf
 	qp->attr.max_message = min_not_zero(attr->max_message, longest);
 	qp->attr.max_rdma = min_not_zero(attr->max_rdma, longest);
 	qp->reads_out = attr->reads_out;
-	qp->watched = daplt_is_iwarp(ia);
+	qp->watched = daplt_is_iwarp(ia) || (ia->quirks & DAPLT_QUIRK_ENDLESS_RETRY &&
+					     !(attr->flags & DAPLT_EP_DATAGRAM));
 
 	ret = daplt_count_entries(&qp->obj, entries) ?: init_queues(qp, config) ?: create_verbs(qp);
 	if (ret) {
