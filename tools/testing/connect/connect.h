@@ -33,9 +33,9 @@
 
 /* The limits that docs/connections.md gives. */
 #define IWARP			transport_is("siw")
-#define MAX_CONNECT_DATA	(IWARP ? 252 : 56)
-#define MAX_ACCEPT_DATA		(IWARP ? 252 : 196)
-#define MAX_REJECT_DATA		(IWARP ? 248 : 144)
+#define MAX_CONNECT_DATA	(IWARP ? 251 : 56)
+#define MAX_ACCEPT_DATA		(IWARP ? 251 : 196)
+#define MAX_REJECT_DATA		(IWARP ? 247 : 144)
 #define DATA_ROOM		256
 #define BACKLOG			256
 

@@ -53,7 +53,10 @@ static int64_t jittered_lag(const struct race *race)
 /* Records whether the second action came too early for the first to succeed. */
 static void score(struct race *race, bool early)
 {
+	int64_t limit = 100 * MS * slowdown();
+
 	race->lag += early ? stride(race) : -stride(race);
+	race->lag = MAX(MIN(race->lag, limit), -limit);
 	race->early += early;
 	race->late += !early;
 }
@@ -71,6 +74,12 @@ static void race_finish(struct race *race, const char *early, const char *late)
 	EXPECT_SOON(!count_ids(race->qualifier));
 }
 
+static void sleep_for(int64_t time)
+{
+	if (time > 0)
+		usleep(time);
+}
+
 struct runner {
 	struct race *race;
 	void (*action)(struct race *race);
@@ -83,8 +92,7 @@ static void *run(void *arg)
 	struct runner *runner = arg;
 
 	pthread_barrier_wait(runner->gate);
-	if (runner->delay > 0)
-		usleep(runner->delay);
+	sleep_for(runner->delay);
 	runner->action(runner->race);
 	return NULL;
 }
@@ -174,9 +182,12 @@ static uint64_t request_with_timer(struct race *race)
 	return expiry;
 }
 
-static void sleep_until(uint64_t time)
+/* Here the timer is the second action. */
+static void approach_expiry(struct race *race)
 {
-	usleep(MAX((int64_t)(time - now_us()), 0));
+	uint64_t expiry = request_with_timer(race);
+
+	sleep_for(expiry - jittered_lag(race) - now_us());
 }
 
 RACE(timer_against_accept)
@@ -188,7 +199,7 @@ RACE(timer_against_accept)
 	race_start(&race);
 	pair = &race.pair;
 	while (next_round(&race.round)) {
-		sleep_until(request_with_timer(&race) - jittered_lag(&race));
+		approach_expiry(&race);
 		accept_request(&race);
 		event = EXPECT_ANY_OF(pair->client.conn_evd, pair->client_ep,
 				      ONE_OF(ESTABLISHED) | ONE_OF(TIMED_OUT));
@@ -215,7 +226,7 @@ RACE(timer_against_disconnect)
 
 	race_start(&race);
 	while (next_round(&race.round)) {
-		sleep_until(request_with_timer(&race) - jittered_lag(&race));
+		approach_expiry(&race);
 		disconnect_client(&race);
 		event = EXPECT_ANY_OF(race.pair.client.conn_evd, race.pair.client_ep,
 				      ONE_OF(DISCONNECTED) | ONE_OF(TIMED_OUT));
@@ -250,7 +261,7 @@ RACE(disconnect_against_confirmation)
 	while (next_round(&race.round)) {
 		race.request = pair_request(&race.pair, race.qualifier);
 		accept_request(&race);
-		usleep(MAX(jittered_lag(&race), 0));
+		sleep_for(jittered_lag(&race));
 		disconnect(race.pair.server_ep);
 		established = server_history(&race, ONE_OF(DISCONNECTED));
 		client_history(&race, ONE_OF(NON_PEER_REJECTED));

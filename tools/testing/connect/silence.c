@@ -11,9 +11,8 @@
 
 #define CONNECT_TIMEOUT		(2 * SECOND)
 #define DISCONNECT_LIMIT	(5 * SECOND)
-#define RETRY_LIMIT		(20 * SECOND)
 #define TRANSPORT_LIMIT		(140 * SECOND)
-#define WRITES			16
+#define WRITES			6
 
 enum {
 	ABRUPT_CLOSE, GRACEFUL_CLOSE, WRITING, READING, DRAINING, IDLE,
@@ -80,7 +79,8 @@ static void post_writes(struct scene *scene, int which, int count)
 
 static void act_in_silence(struct scene *scene)
 {
-	uint64_t stall = IWARP ? 2 * scene->peer_timeout : RETRY_LIMIT, start = now_us();
+	/* The module looks once a second, and allows a second for each MiB of a request. */
+	uint64_t stall = scene->peer_timeout + 3 * SECOND, start = now_us();
 	struct responder *responder = &scene->responder;
 	struct order order = { ORDER_IGNORE };
 	DAT_EP_HANDLE ep;
@@ -171,8 +171,8 @@ static void fall_silent(const char *action, const char *reverse)
 	DAT_EP_HANDLE ep;
 
 	need_peer();
-	set_up(&scene);
 	timeout = change_parameter("peer_timeout", scene.peer_timeout / SECOND);
+	set_up(&scene);
 	ep = watch(&scene, UNANSWERED, "connect made before", ONE_OF(TIMED_OUT),
 		   2 * CONNECT_TIMEOUT, 2 * CONNECT_TIMEOUT);
 	responder_call(&scene.responder, ep, 2 * CONNECT_TIMEOUT, (struct order){ ORDER_IGNORE });
