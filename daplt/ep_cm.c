@@ -274,6 +274,12 @@ static void handle_news(struct work_struct *work)
 	daplt_put(&ep->obj);
 }
 
+/* Whether the timer is looking for a stall, and not bounding a disconnect. */
+static bool is_watching(const struct daplt_ep *ep)
+{
+	return ep->patience_ms && ep->state != DAPLT_ANSWERING;
+}
+
 /* Moves the deadline on if a request has finished, and drops it if none is left. */
 static void follow_progress(struct daplt_ep *ep)
 {
@@ -288,7 +294,7 @@ static void follow_progress(struct daplt_ep *ep)
 		const struct daplt_slot *oldest = &queue->slots[queue->retire_index];
 
 		/* A long transfer shows no progress until it ends. */
-		if (ep->qp->watched)
+		if (is_watching(ep))
 			timeout_us += (u64)(oldest->notice.event.length / SZ_1M) * USEC_PER_SEC;
 		ep->progress = queue->retired;
 		ep->timer.deadline = daplt_deadline(timeout_us);
@@ -305,7 +311,7 @@ static void handle_timer(struct work_struct *work)
 		follow_progress(ep);
 	if (daplt_timer_expired(&ep->obj, &ep->timer))
 		daplt_ep_input(ep, DAPLT_IN_TIMER);
-	else if (ep->patience_ms && ep->qp->watched && ep->timer.deadline != KTIME_MAX)
+	else if (is_watching(ep) && ep->timer.deadline != KTIME_MAX)
 		daplt_schedule(&ep->obj, &ep->timer.work, HZ);
 	mutex_unlock(&ep->lock);
 	daplt_put(&ep->obj);
