@@ -6,6 +6,9 @@
  */
 #include "provider.h"
 
+#define SETTLE_PAUSE_US	100
+#define SETTLE_PAUSES	10000
+
 struct peer {
 	struct object base;
 	struct ep *ep;
@@ -180,4 +183,39 @@ DAT_RETURN peer_free_address(DAT_EP_HANDLE handle, const DAT_IB_ADDR_HANDLE *add
 DAT_RETURN peer_free_data(DAT_EP_HANDLE handle, DAT_CONTEXT context)
 {
 	return peer_free(handle, context.as_ptr, false);
+}
+
+static uint64_t datagrams_posted(const struct ep *ep)
+{
+	return __atomic_load_n(&ep->counters[DCNT_EP_POST_SEND_UD], __ATOMIC_RELAXED);
+}
+
+/* Sends finish in order, so the earlier ones are done when only later ones are left. */
+static void await_sends(const struct ep *ep)
+{
+	uint64_t before = datagrams_posted(ep);
+	struct daplt_ep_query answer;
+
+	for (int i = 0; i < SETTLE_PAUSES; i++) {
+		if (ep_ask(ep, &answer, NULL) ||
+		    answer.out_requests <= datagrams_posted(ep) - before)
+			return;
+		usleep(SETTLE_PAUSE_US);
+	}
+}
+
+/*
+ * Lets the datagrams that have been posted leave, which depends on no peer. An
+ * adapter reads one at once, so programs such as dtestx free its memory without
+ * waiting for a completion; but rxe reads it later, from a worker.
+ */
+void datagrams_settle(struct ia *ia)
+{
+	struct object *object = NULL;
+
+	if (!__atomic_exchange_n(&ia->sent_datagrams, false, __ATOMIC_RELAXED))
+		return;
+	while ((object = object_next(ia, object)))
+		if (object->kind == &ep_kind && ep_is_datagram((struct ep *)object))
+			await_sends((struct ep *)object);
 }

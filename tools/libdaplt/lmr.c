@@ -128,6 +128,10 @@ DAT_RETURN lmr_query(DAT_LMR_HANDLE handle, DAT_LMR_PARAM_MASK mask, DAT_LMR_PAR
 
 DAT_RETURN lmr_free(DAT_LMR_HANDLE handle)
 {
+	struct object *lmr __held = object_get(handle, &lmr_kind);
+
+	if (lmr)
+		datagrams_settle(lmr->ia);
 	return free_counted(handle, &lmr_kind, DCNT_IA_LMR_FREE);
 }
 

@@ -161,6 +161,8 @@ static DAT_RETURN set_destination(struct daplt_post *post, DAT_EP_HANDLE handle,
 	if (!post->data)
 		return bad_argument(4);
 	post->remote_key = address->qpn;
+	if (!__atomic_load_n(&ep->base.ia->sent_datagrams, __ATOMIC_RELAXED))
+		__atomic_store_n(&ep->base.ia->sent_datagrams, true, __ATOMIC_RELAXED);
 	return DAT_SUCCESS;
 }
 

@@ -33,6 +33,7 @@ struct ia {
 	struct object_list objects;
 	DAT_EVD_HANDLE async_evd;
 	bool query_only;
+	bool sent_datagrams;	/* since datagrams_settle() */
 	union socket_address address;
 	struct daplt_ia_attr attr;
 	DAT_NAMED_ATTR named[MAX_NAMED_ATTRS];
@@ -280,6 +281,7 @@ uint32_t peer_handle(const struct ep *ep, const DAT_IB_ADDR_HANDLE *address);
 DAT_RETURN peer_free_address(DAT_EP_HANDLE handle, const DAT_IB_ADDR_HANDLE *address);
 DAT_RETURN peer_free_data(DAT_EP_HANDLE handle, DAT_CONTEXT context);
 void peers_free(struct ep *ep);
+void datagrams_settle(struct ia *ia);
 
 /* sp.c */
 extern typeof(dat_psp_create) psp_create;
