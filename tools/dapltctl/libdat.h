@@ -8,29 +8,30 @@
 
 #include <stdint.h>
 #include <dat2/udat.h>
+#include <dat2/dat_registry.h>
 
 #define LIBDAT_SONAME "libdat2.so.2"
 
 struct libdat {
-	typeof(dat_cr_accept) *cr_accept;
-	typeof(dat_cr_query) *cr_query;
-	typeof(dat_cr_reject) *cr_reject;
-	typeof(dat_ep_connect) *ep_connect;
-	typeof(dat_ep_create) *ep_create;
-	typeof(dat_ep_disconnect) *ep_disconnect;
-	typeof(dat_ep_free) *ep_free;
-	typeof(dat_ep_post_recv) *ep_post_recv;
-	typeof(dat_ep_post_send) *ep_post_send;
-	typeof(dat_evd_create) *evd_create;
-	typeof(dat_evd_free) *evd_free;
-	typeof(dat_evd_wait) *evd_wait;
-	typeof(dat_ia_close) *ia_close;
-	typeof(dat_ia_openv) *ia_openv;
-	typeof(dat_ia_query) *ia_query;
-	typeof(dat_lmr_create) *lmr_create;
-	typeof(dat_psp_create) *psp_create;
-	typeof(dat_pz_create) *pz_create;
-	typeof(dat_strerror) *strerror;
+	DAT_CR_ACCEPT_FUNC cr_accept;
+	DAT_CR_QUERY_FUNC cr_query;
+	DAT_CR_REJECT_FUNC cr_reject;
+	DAT_EP_CONNECT_FUNC ep_connect;
+	DAT_EP_CREATE_FUNC ep_create;
+	DAT_EP_DISCONNECT_FUNC ep_disconnect;
+	DAT_EP_FREE_FUNC ep_free;
+	DAT_EP_POST_RECV_FUNC ep_post_recv;
+	DAT_EP_POST_SEND_FUNC ep_post_send;
+	DAT_EVD_CREATE_FUNC evd_create;
+	DAT_EVD_FREE_FUNC evd_free;
+	DAT_EVD_WAIT_FUNC evd_wait;
+	DAT_IA_CLOSE_FUNC ia_close;
+	DAT_IA_OPENV_FUNC ia_openv;
+	DAT_IA_QUERY_FUNC ia_query;
+	DAT_LMR_CREATE_FUNC lmr_create;
+	DAT_PSP_CREATE_FUNC psp_create;
+	DAT_PZ_CREATE_FUNC pz_create;
+	DAT_RETURN (*strerror)(DAT_RETURN result, const char **major, const char **minor);
 };
 
 extern struct libdat dat;

@@ -105,7 +105,7 @@ const char *address_text(const struct daplt_address *address, bool with_port)
 		snprintf(text, sizeof(texts[0]), "%s", host);
 	else
 		snprintf(text, sizeof(texts[0]), address->family == AF_INET ? "%s:%u" : "[%s]:%u",
-			 host, ntohs(address->port));
+			 host, address_port(address));
 	return text;
 }
 

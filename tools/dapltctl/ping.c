@@ -227,7 +227,7 @@ static void listen_for_pings(void)
 	requests = make_evd(DAT_EVD_CR_FLAG);
 	must(dat.psp_create(ia, settings.port, requests, DAT_PSP_CONSUMER_FLAG, &psp),
 	     format("listen on port %lu", settings.port));
-	local.port = htons(settings.port);
+	address_set_port(&local, settings.port);
 	say("listening on %s (%s)", address_text(&local, true), settings.name);
 	do {
 		fflush(stdout);

@@ -37,7 +37,7 @@ static DAT_RETURN start(struct ep *ep, const struct daplt_address *address,
 				    limits->max_connect_data, position + 1);
 	if (result)
 		return result;
-	request.address.port = htons(qualifier_port(qualifier));
+	address_set_port(&request.address, qualifier_port(qualifier));
 	error = peer_command(ep, DAPLT_EP_CONNECT, &request, &request.peer_context,
 			     &request.out_peer);
 	if (error == EADDRINUSE)
@@ -84,7 +84,7 @@ DAT_RETURN ep_common_connect(DAT_EP_HANDLE handle, DAT_IA_ADDRESS_PTR remote, DA
 		return invalid_handle(&ep_kind);
 	if (!address_from_socket(&address, remote) || !address.port)
 		return malformed_address();
-	return start(ep, &address, ntohs(address.port), timeout, size, data, 3);
+	return start(ep, &address, address_port(&address), timeout, size, data, 3);
 }
 
 DAT_RETURN ep_dup_connect(DAT_EP_HANDLE handle, DAT_EP_HANDLE model_handle, DAT_TIMEOUT timeout,

@@ -101,7 +101,7 @@ DAT_RETURN cr_query(DAT_CR_HANDLE handle, DAT_CR_PARAM_MASK mask, DAT_CR_PARAM *
 		return result;
 	*param = (DAT_CR_PARAM) {
 		.remote_ia_address_ptr = &cr->remote.any,
-		.remote_port_qual = ntohs(cr->answer.out_remote.port),
+		.remote_port_qual = address_port(&cr->answer.out_remote),
 		.private_data_size = cr->answer.out_data_length,
 		.private_data = cr->answer.out_data,
 		.local_ep_handle = cr->ep,

@@ -199,7 +199,7 @@ DAT_RETURN ep_create_for_request(struct ia *ia, const struct daplt_request_query
 
 static DAT_PORT_QUAL port_qualifier(const struct ep *ep, const struct daplt_address *address)
 {
-	uint16_t port = ntohs(address->port);
+	uint16_t port = address_port(address);
 
 	return qualifier_port(ep->qualifier) == port ? ep->qualifier : port;
 }

@@ -2,9 +2,27 @@
 /* Posting transfers: one system call each, with no lock. The module checks every segment. */
 #include "provider.h"
 
-#define NEW_POST(operation, number, user_cookie) \
-	{ .size = sizeof(struct daplt_post), .op = operation, .count = number, \
-	  .cookie = (user_cookie).as_64 }
+/* Field by field, because an initialiser becomes a string instruction, which is slow to start. */
+static __always_inline void post_init(struct daplt_post *post, enum daplt_op op, DAT_COUNT segments,
+				      uint64_t cookie)
+{
+	post->size = sizeof(*post);
+	post->op = op;
+	post->flags = 0;
+	post->count = segments;
+	post->cookie = cookie;
+	post->first = (struct daplt_segment){};
+	post->rest = 0;
+	post->remote_address = 0;
+	post->remote_length = 0;
+	post->remote_key = 0;
+	post->operand = 0;
+	post->swap = 0;
+	post->data = 0;
+	post->reserved = 0;
+}
+
+static_assert(sizeof(struct daplt_post) == 88, "post_init() sets every field");
 
 static inline bool set_local(struct daplt_post *post, const DAT_LMR_TRIPLET *local)
 {
@@ -67,8 +85,9 @@ static __always_inline DAT_RETURN submit(DAT_EP_HANDLE handle, struct daplt_post
 DAT_RETURN ep_post_send(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
 			DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
 {
-	struct daplt_post post = NEW_POST(DAPLT_OP_SEND, segments, cookie);
+	struct daplt_post post;
 
+	post_init(&post, DAPLT_OP_SEND, segments, cookie.as_64);
 	return submit(ep, &post, local, flags, DCNT_EP_POST_SEND);
 }
 
@@ -77,8 +96,9 @@ DAT_RETURN ep_post_send_with_invalidate(DAT_EP_HANDLE ep, DAT_COUNT segments,
 					DAT_COMPLETION_FLAGS flags, DAT_BOOLEAN invalidate,
 					DAT_RMR_CONTEXT key)
 {
-	struct daplt_post post = NEW_POST(DAPLT_OP_SEND, segments, cookie);
+	struct daplt_post post;
 
+	post_init(&post, DAPLT_OP_SEND, segments, cookie.as_64);
 	if (invalidate) {
 		post.op = DAPLT_OP_SEND_INVALIDATE;
 		post.remote_key = key;
@@ -89,9 +109,11 @@ DAT_RETURN ep_post_send_with_invalidate(DAT_EP_HANDLE ep, DAT_COUNT segments,
 DAT_RETURN ep_post_recv(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
 			DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
 {
-	struct daplt_post post = NEW_POST(DAPLT_OP_RECV, segments, cookie);
-	DAT_RETURN result = submit(ep, &post, local, flags, DCNT_EP_POST_RECV);
+	struct daplt_post post;
+	DAT_RETURN result;
 
+	post_init(&post, DAPLT_OP_RECV, segments, cookie.as_64);
+	result = submit(ep, &post, local, flags, DCNT_EP_POST_RECV);
 	/* The endpoint has an SRQ, for which this call has no other error than this. */
 	return unlikely(result == not_supported()) ? bad_argument(1) : result;
 }
@@ -100,8 +122,9 @@ DAT_RETURN ep_post_rdma_write(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIP
 			      DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
 			      DAT_COMPLETION_FLAGS flags)
 {
-	struct daplt_post post = NEW_POST(DAPLT_OP_WRITE, segments, cookie);
+	struct daplt_post post;
 
+	post_init(&post, DAPLT_OP_WRITE, segments, cookie.as_64);
 	if (!set_remote(&post, remote))
 		return bad_argument(5);
 	return submit(ep, &post, local, flags, DCNT_EP_POST_WRITE);
@@ -111,8 +134,9 @@ DAT_RETURN ep_post_rdma_read(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPL
 			     DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
 			     DAT_COMPLETION_FLAGS flags)
 {
-	struct daplt_post post = NEW_POST(DAPLT_OP_READ, segments, cookie);
+	struct daplt_post post;
 
+	post_init(&post, DAPLT_OP_READ, segments, cookie.as_64);
 	if (!set_remote(&post, remote))
 		return bad_argument(5);
 	return submit(ep, &post, local, flags, DCNT_EP_POST_READ);
@@ -122,9 +146,10 @@ DAT_RETURN ep_post_rdma_read_to_rmr(DAT_EP_HANDLE ep, const DAT_RMR_TRIPLET *win
 				    DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
 				    DAT_COMPLETION_FLAGS flags)
 {
-	struct daplt_post post = NEW_POST(DAPLT_OP_READ, 1, cookie);
 	DAT_LMR_TRIPLET local;
+	struct daplt_post post;
 
+	post_init(&post, DAPLT_OP_READ, 1, cookie.as_64);
 	if (!window || !set_remote(&post, remote))
 		return bad_argument(!window ? 2 : 4);
 	local.virtual_address = window->virtual_address;
@@ -137,9 +162,10 @@ DAT_RETURN ep_post_rdma_read_to_rmr(DAT_EP_HANDLE ep, const DAT_RMR_TRIPLET *win
 DAT_RETURN srq_post_recv(DAT_SRQ_HANDLE handle, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
 			 DAT_DTO_COOKIE cookie)
 {
-	struct daplt_post post = NEW_POST(DAPLT_OP_SRQ_RECV, segments, cookie);
 	struct object *srq __held = object_get(handle, &srq_kind);
+	struct daplt_post post;
 
+	post_init(&post, DAPLT_OP_SRQ_RECV, segments, cookie.as_64);
 	if (unlikely(!srq))
 		return invalid_handle(&srq_kind);
 	if (unlikely(!set_local(&post, local)))

@@ -143,7 +143,7 @@ DAT_RETURN csp_create(DAT_IA_HANDLE ia_handle, DAT_COMM *comm, DAT_IA_ADDRESS_PT
 	if (!address_from_socket(&address, local) || !is_own_or_wildcard(ia, &address))
 		return errno_result(EAFNOSUPPORT);
 	model.comm = *comm;
-	model.qualifier = ntohs(address.port);
+	model.qualifier = address_port(&address);
 	return create(&csp_kind, ia, &model, handle);
 }
 
