@@ -295,6 +295,21 @@ TEST(evd_enable_resumes_completions)
 	EXPECT_EQ(next_notifier(cno), node->recv_evd);
 }
 
+TEST(evd_resize_keeps_notification)
+{
+	DAT_CNO_HANDLE cno;
+	DAT_EVD_HANDLE evd;
+
+	node_open(node);
+	cno = make_cno(node);
+	evd = make_feeder(cno);
+	EXPECT_OK(post_software(evd, 1));
+	EXPECT_OK(dat_evd_resize(evd, 2 * FEEDER_LENGTH));
+	EXPECT_EQ(next_notifier(cno), evd);
+	expect_software(evd, 1);
+	expect_silent(cno);
+}
+
 TEST(evd_modify_cno)
 {
 	DAT_CNO_HANDLE old, new;
@@ -365,6 +380,23 @@ TEST(cno_agent_is_called_once)
 	EXPECT_EQ(calls_of(&log), 1);
 	EXPECT_OK(dat_evd_free(evd));
 	EXPECT_OK(dat_cno_free(cno));
+}
+
+TEST(cno_agent_and_waiter_both_hear)
+{
+	struct agent_log log = {};
+	struct waiter waiter;
+	DAT_CNO_HANDLE cno;
+	DAT_EVD_HANDLE evd;
+
+	node_open(node);
+	EXPECT_OK(dat_cno_create(node->ia, logging_agent(&log), &cno));
+	evd = make_feeder(cno);
+	start_cno_waiter(&waiter, cno);
+	EXPECT_OK(post_software(evd, 1));
+	EXPECT_OK(finish_waiter(&waiter));
+	EXPECT_EQ(waiter.notifier, evd);
+	EXPECT_SOON(calls_of(&log) == 1);
 }
 
 TEST(cno_modify_agent)

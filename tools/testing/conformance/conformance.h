@@ -79,6 +79,12 @@ void client_read(struct pair *pair, DAT_RMR_TRIPLET remote, uint64_t seed);
 void client_write_refused(struct pair *pair, DAT_RMR_TRIPLET remote);
 void client_read_refused(struct pair *pair, DAT_RMR_TRIPLET remote);
 
+/*
+ * While the client's write to @target is landing, calls @revoke, which must end
+ * all registrations of it, and unmaps it. Whoever gets those pages next is unharmed.
+ */
+void revoke_under_write(struct pair *pair, const struct region *target, void (*revoke)(void));
+
 /* A thread that is blocked, without a time limit, in dat_evd_wait() or dat_cno_wait(). */
 struct waiter {
 	pthread_t thread;

@@ -140,6 +140,9 @@ TEST(ep_connect_unsupported_models)
 	EXPECT_RET(dat_ep_connect(pair.client_ep, server->address, qualifier, patience_us(), 0,
 				  NULL, 0, DAT_CONNECT_MULTIPATH_REQUIRED_FLAG),
 		   DAT_MODEL_NOT_SUPPORTED);
+	pair_connect(&pair);
+	EXPECT_RET(dat_ep_dup_connect(make_ep(client, NULL), pair.client_ep, patience_us(), 0, NULL,
+				      DAT_QOS_PREMIUM), DAT_MODEL_NOT_SUPPORTED);
 }
 
 TEST(ep_connect_in_wrong_state)

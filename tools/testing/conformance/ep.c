@@ -182,6 +182,42 @@ TEST(ep_create_drops_unwanted_completions)
 	}
 }
 
+TEST(ep_create_without_pz)
+{
+	DAT_EP_PARAM param;
+
+	pair_open(&pair, NULL);
+	EXPECT_OK(dat_ep_create(node->ia, NULL, node->recv_evd, node->request_evd, node->conn_evd,
+				NULL, &pair.server_ep));
+	EXPECT_STATE(pair.server_ep, DAT_EP_STATE_UNCONFIGURED_UNCONNECTED);
+	EXPECT_BAD_STATE(post_recv(pair.server_ep, slot(node, 0), 0));
+	EXPECT_BAD_STATE(dat_ep_connect(pair.server_ep, node->address, next_qualifier(),
+					patience_us(), 0, NULL, 0, 0));
+	param.pz_handle = node->pz;
+	EXPECT_OK(dat_ep_modify(pair.server_ep, DAT_EP_FIELD_PZ_HANDLE, &param));
+	EXPECT_STATE(pair.server_ep, DAT_EP_STATE_UNCONNECTED);
+	pair_connect(&pair);
+	pair_exchange(&pair);
+}
+
+TEST(ep_modify_too_late_for_some_fields)
+{
+	DAT_CONN_QUAL qualifier;
+	DAT_EP_PARAM param;
+	DAT_EP_HANDLE ep;
+
+	node_open(node);
+	ep = make_ep(node, NULL);
+	EXPECT_OK(post_recv(ep, slot(node, 0), 0));
+	param.ep_attr.recv_completion_flags = DAT_COMPLETION_SOLICITED_WAIT_FLAG;
+	EXPECT_BAD_STATE(dat_ep_modify(ep, DAT_EP_FIELD_EP_ATTR_RECV_COMPLETION_FLAGS, &param));
+	make_rsp(node, ep, &qualifier);
+	param.pz_handle = make_pz(node);
+	EXPECT_BAD_STATE(dat_ep_modify(ep, DAT_EP_FIELD_PZ_HANDLE, &param));
+	param.ep_attr.max_request_dtos = 8;
+	EXPECT_OK(dat_ep_modify(ep, DAT_EP_FIELD_EP_ATTR_MAX_REQUEST_DTOS, &param));
+}
+
 TEST(ep_modify_attributes)
 {
 	DAT_EP_PARAM param = {};

@@ -32,6 +32,22 @@ TEST(evd_create_and_query)
 	}
 }
 
+/* The default flags include asynchronous events, though the IA has an EVD for them already. */
+TEST(evd_create_with_default_flags)
+{
+	DAT_EVD_HANDLE evd;
+	struct pair pair;
+
+	pair_open(&pair, NULL);
+	evd = make_evd(&pair.client, 16, DAT_EVD_DEFAULT_FLAG);
+	EXPECT_EQ(query_evd(evd).evd_flags, DAT_EVD_DEFAULT_FLAG);
+	pair.client.conn_evd = evd;
+	pair.client.request_evd = evd;
+	pair.client_ep = make_ep(&pair.client, NULL);
+	pair_connect(&pair);
+	pair_exchange(&pair);
+}
+
 TEST(evd_create_longest)
 {
 	struct node node;

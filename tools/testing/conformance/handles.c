@@ -397,7 +397,8 @@ TEST(context_errors)
 TEST(context_is_not_inherited)
 {
 	node_open(node);
-	for (int i = 0; i < 50; i++) {
+	/* Enough for a provider to use a freed handle again. */
+	for (int i = 0; i < 300; i++) {
 		DAT_PZ_HANDLE pz = make_pz(node);
 
 		expect_type_and_context(pz, DAT_HANDLE_TYPE_PZ);

@@ -192,6 +192,25 @@ static void expect_connect_error(void)
 	EXPECT_EQ(extension_of(&event).type, DAT_IB_UD_CONNECT_ERROR);
 }
 
+TEST(ib_ud_reject_with_private_data)
+{
+	DAT_EVENT event;
+
+	open_ud();
+	EXPECT_OK(dat_cr_reject(ask(pair.client_ep, server), 3, "no"));
+	event = EXPECT_EVENT(client->conn_evd, DAT_IB_UD_CONNECTION_REJECT_EVENT);
+	EXPECT_STR(event.event_data.connect_event_data.private_data, "no");
+}
+
+TEST(ib_ud_disconnect_flushes)
+{
+	open_ud();
+	resolve_server();
+	EXPECT_OK(post_recv(pair.client_ep, local_segment(&client->buffer, 0, DATAGRAM), 1));
+	EXPECT_OK(dat_ep_disconnect(pair.client_ep, DAT_CLOSE_GRACEFUL_FLAG));
+	EXPECT_DTO_STATUS(client->recv_evd, 1, DAT_DTO_ERR_FLUSHED);
+}
+
 TEST(ib_ud_without_listener)
 {
 	open_ud();

@@ -292,6 +292,18 @@ TEST(lmr_free_under_posted_receive)
 	EXPECT_BYTES(region.data, PAGE, 0);
 }
 
+static void free_buffer(void)
+{
+	EXPECT_OK(dat_lmr_free(node->buffer.lmr));
+}
+
+TEST(lmr_free_under_remote_write)
+{
+	pair_start(&pair);
+	node->buffer = make_region(node, NULL, scaled(4 * MIB), DAT_MEM_PRIV_ALL_FLAG);
+	revoke_under_write(&pair, &node->buffer, free_buffer);
+}
+
 TEST(lmr_sync)
 {
 	DAT_LMR_TRIPLET segments[3];

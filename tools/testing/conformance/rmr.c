@@ -160,7 +160,7 @@ TEST(rmr_bind_any_size)
 	}
 }
 
-/* Large and small windows may be made in different ways, so each rule is tried on both. */
+/* A provider may make large and small windows in different ways, so each rule has both. */
 #define WINDOW_TEST(name)					\
 	static void check_##name(size_t length);		\
 	TEST(name##_small) { check_##name(1000); }		\
@@ -234,6 +234,21 @@ WINDOW_TEST(rmr_free_unbinds)
 	EXPECT_OK(dat_rmr_free(rmr));
 	expect_closed(&window, 0, 100);
 	EXPECT_OK(dat_lmr_free(memory.lmr));
+}
+
+static void free_rmr_and_lmr(void)
+{
+	EXPECT_OK(dat_rmr_free(rmr));
+	EXPECT_OK(dat_lmr_free(memory.lmr));
+}
+
+TEST(rmr_free_under_remote_write)
+{
+	struct region window;
+
+	start_with_rmr(scaled(4 * MIB));
+	window = bind_window(0, memory.length, REMOTE_RIGHTS);
+	revoke_under_write(&pair, &window, free_rmr_and_lmr);
 }
 
 /* Binds take their place among the EP's requests, and a send after one may carry its context. */
@@ -312,8 +327,10 @@ TEST(rmr_bind_serves_the_whole_pz)
 TEST(rmr_bind_errors)
 {
 	struct region window, other;
+	DAT_LMR_TRIPLET range;
 
 	start_with_rmr(PAGE);
+	range = local_segment(&memory, 0, 8);
 	EXPECT_BAD_PARAMETER(post_bind(&memory, 1, PAGE, REMOTE_RIGHTS, 0, &window));
 	EXPECT_BAD_PARAMETER(post_bind(&memory, -1, 8, REMOTE_RIGHTS, 0, &window));
 	EXPECT_BAD_PARAMETER(post_bind(&memory, 0, 8, UNDEFINED_BIT, 0, &window));
@@ -322,6 +339,12 @@ TEST(rmr_bind_errors)
 				       DAT_COMPLETION_UNSIGNALLED_FLAG, &window));
 	EXPECT_BAD_PARAMETER(dat_rmr_bind(rmr, memory.lmr, NULL, REMOTE_RIGHTS, DAT_VA_TYPE_VA,
 					  pair.server_ep, cookie(0), 0, &window.rmr_context));
+	EXPECT_BAD_HANDLE(dat_rmr_bind(rmr, node->pz, &range, REMOTE_RIGHTS, DAT_VA_TYPE_VA,
+				       pair.server_ep, cookie(0), 0, &window.rmr_context));
+	if (!node->attr.zb_supported)
+		EXPECT_RET(dat_rmr_bind(rmr, memory.lmr, &range, REMOTE_RIGHTS, DAT_VA_TYPE_ZB,
+					pair.server_ep, cookie(0), 0, &window.rmr_context),
+			   DAT_MODEL_NOT_SUPPORTED);
 	other = make_region(node, NULL, PAGE, DAT_MEM_PRIV_LOCAL_READ_FLAG);
 	EXPECT_RET(post_bind(&other, 0, 8, DAT_MEM_PRIV_REMOTE_WRITE_FLAG, 0, &window),
 		   DAT_PRIVILEGES_VIOLATION);

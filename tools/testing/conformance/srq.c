@@ -138,7 +138,10 @@ TEST(srq_query_counts)
 	post_slots(0, 3);
 	EXPECT(is_or_unknown(query_srq().available_dto_count, 3));
 	EXPECT(is_or_unknown(query_srq().outstanding_dto_count, 3));
-	pass_messages(1);
+	send_message(pair.client_ep, 1);
+	EXPECT_SOON(is_or_unknown(query_srq().available_dto_count, 2));
+	EXPECT(is_or_unknown(query_srq().outstanding_dto_count, 3));
+	EXPECT_EVENT(server->recv_evd, DAT_DTO_COMPLETION_EVENT);
 	EXPECT(is_or_unknown(query_srq().available_dto_count, 2));
 	EXPECT(is_or_unknown(query_srq().outstanding_dto_count, 2));
 }
@@ -277,6 +280,39 @@ TEST(srq_survives_a_broken_ep)
 	EXPECT_EQ(pass_messages(DEPTH - 1) | 1ULL << dto.user_cookie.as_64, (1 << DEPTH) - 1);
 }
 
+/* The buffer that was being filled is either reported or used again. */
+TEST(srq_survives_an_unfinished_message)
+{
+	const size_t length = scaled(4 * MIB);
+	struct region source, sink;
+	DAT_LMR_TRIPLET segment;
+	DAT_EVENT event;
+
+	start_with_srq();
+	source = make_region(client, NULL, length, LOCAL_RIGHTS);
+	sink = make_region(server, NULL, length, LOCAL_RIGHTS);
+	segment = local_segment(&sink, 0, length);
+	EXPECT_OK(dat_srq_post_recv(srq, 1, &segment, cookie(1)));
+	EXPECT_OK(dat_srq_post_recv(srq, 1, &segment, cookie(2)));
+	source.data[0] = 1;
+	EXPECT_OK(post_send(pair.client_ep, local_segment(&source, 0, length), 0));
+	EXPECT_SOON(__atomic_load_n(sink.data, __ATOMIC_RELAXED));
+	EXPECT_OK(dat_ep_disconnect(pair.server_ep, DAT_CLOSE_ABRUPT_FLAG));
+	expect_ended(server, pair.server_ep);
+	expect_ended(client, pair.client_ep);
+	EXPECT_EVENT(client->request_evd, DAT_DTO_COMPLETION_EVENT);
+
+	add_connection();
+	for (uint64_t seen = 0; seen != (1 | 2);) {
+		if (dat_evd_dequeue(server->recv_evd, &event) != DAT_SUCCESS) {
+			send_message(pair.client_ep, 0);
+			event = NEXT_EVENT(server->recv_evd);
+		}
+		EXPECT(!(seen & event.event_data.dto_completion_event_data.user_cookie.as_64));
+		seen |= event.event_data.dto_completion_event_data.user_cookie.as_64;
+	}
+}
+
 /* Buffers that a freed EP had filled make room again. */
 TEST(srq_survives_a_freed_ep)
 {
@@ -393,6 +429,14 @@ TEST(srq_set_lw_fires_at_once)
 	expect_async(srq, DAT_SRQ_LOW_WATERMARK_EVENT);
 }
 
+TEST(srq_create_with_low_watermark)
+{
+	node_open(server);
+	EXPECT_OK(create_srq(DEPTH, 1, 2));
+	EXPECT_EQ(query_srq().low_watermark, 2);
+	expect_async(srq, DAT_SRQ_LOW_WATERMARK_EVENT);
+}
+
 TEST(srq_set_lw_errors)
 {
 	open_with_srq();
@@ -449,6 +493,23 @@ TEST(ep_set_watermark_soft)
 	EXPECT_OK(dat_ep_set_watermark(pair.server_ep, 3, DAT_WATERMARK_INFINITE));
 	expect_async(pair.server_ep, DAT_SRQ_SOFT_HIGH_WATERMARK_EVENT);
 	pass_messages(1);
+}
+
+TEST(ep_soft_watermark_as_attribute)
+{
+	DAT_EP_PARAM param;
+
+	node_open(server);
+	param.ep_attr = ep_attributes(server);
+	param.ep_attr.srq_soft_hw = 1;
+	pair.server_ep = make_ep(server, &param.ep_attr);
+	post_receives(2);
+	expect_async(pair.server_ep, DAT_SRQ_SOFT_HIGH_WATERMARK_EVENT);
+	param.ep_attr.srq_soft_hw = 3;
+	EXPECT_OK(dat_ep_modify(pair.server_ep, DAT_EP_FIELD_EP_ATTR_SRQ_SOFT_HW, &param));
+	EXPECT_EQ(query_ep(pair.server_ep).ep_attr.srq_soft_hw, 3);
+	post_receives(2);
+	expect_async(pair.server_ep, DAT_SRQ_SOFT_HIGH_WATERMARK_EVENT);
 }
 
 TEST(ep_set_watermark_hard)

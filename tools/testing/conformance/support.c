@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Steps that cases in several files share. */
+#include <sys/mman.h>
+
 #include "conformance.h"
 
 #define QUALIFIER_TRIES	100
@@ -254,4 +256,22 @@ void client_read_refused(struct pair *pair, DAT_RMR_TRIPLET remote)
 			  on_iwarp() ? DTO_ANY_ERROR : DAT_DTO_ERR_REMOTE_ACCESS);
 	expect_ended(&pair->client, pair->client_ep);
 	EXPECT_BYTES(pair->client.buffer.data, remote.segment_length, 0);
+}
+
+void revoke_under_write(struct pair *pair, const struct region *target, void (*revoke)(void))
+{
+	struct region source = make_region(&pair->client, NULL, target->length, LOCAL_RIGHTS);
+	uint8_t *successor;
+
+	memset(source.data, 0xaa, source.length);
+	EXPECT_OK(post_write(pair->client_ep, local_segment(&source, 0, source.length),
+			     remote_segment(target, 0, target->length), 0));
+	EXPECT_SOON(__atomic_load_n(target->data, __ATOMIC_RELAXED));
+	revoke();
+	EXPECT_SYS(munmap(target->data, target->length));
+	successor = map_memory(target->length);
+	memset(successor, 0, target->length);
+	EXPECT_EVENT(pair->client.request_evd, DAT_DTO_COMPLETION_EVENT);
+	usleep(quiet_us());
+	EXPECT_BYTES(successor, target->length, 0);
 }
