@@ -76,6 +76,18 @@ static DAT_EVENT_NUMBER take_outcome(DAT_EVD_HANDLE evd)
 	return event.event_number;
 }
 
+/* An IB request that was sent again while its answer was on the way arrives as a new one. */
+static unsigned int reject_all(const struct node *node)
+{
+	unsigned int count = 0;
+	DAT_EVENT event;
+	DAT_COUNT more;
+
+	for (; dat_evd_wait(node->cr_evd, SECOND / 2, 1, &event, &more) == DAT_SUCCESS; count++)
+		EXPECT_OK(dat_cr_reject(event.event_data.cr_arrival_event_data.cr_handle, 0, NULL));
+	return count;
+}
+
 TEST_LIMIT(backlog_storm, 120)
 {
 	static DAT_EP_HANDLE eps[STORM];
@@ -107,9 +119,7 @@ TEST_LIMIT(backlog_storm, 120)
 	}
 	expect_overflow(&pair.server);
 	EXPECT_SOON(count_ids(qualifier) == 1 + STORM_EVD);
-	for (int i = 0; i < STORM_EVD; i++)
-		EXPECT_OK(dat_cr_reject(next_request(&pair.server), 0, NULL));
-	EXPECT(is_empty(pair.server.cr_evd));
+	EXPECT_GE(reject_all(&pair.server), STORM_EVD);
 	for (int i = refused + expired; i < STORM; i++) {
 		DAT_EVENT_NUMBER number = take_outcome(crowd.conn_evd);
 
