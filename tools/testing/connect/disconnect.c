@@ -161,7 +161,7 @@ TEST(graceful_from_both_ends_with_work)
 	EXPECT_OK(dat_ep_disconnect(client.ep, GRACEFUL));
 	EXPECT_OK(dat_ep_disconnect(server.ep, GRACEFUL));
 	if (IWARP) {
-		/* The first side to close the TCP stream ends the other's work, perhaps in error. */
+		/* The first side to close the TCP stream ends the other's work, maybe in error. */
 		EXPECT_ANY_OF(pair.client.conn_evd, client.ep, ENDED);
 		EXPECT_ANY_OF(pair.server.conn_evd, server.ep, ENDED);
 		expect_cut_short(pair.client.request_evd, 0, 1, true);

@@ -6,6 +6,10 @@
  */
 #include "races.h"
 
+#define TRANSFER_SIZE	scaled(NODE_BUFFER_SIZE)
+/* How long siw waits for the answer to a request. A round on a slow machine can be longer. */
+#define SIW_PATIENCE	(10 * SECOND)
+
 /* Service points, by their distance from the round's first qualifier. */
 enum { PLAIN_PSP, PROVIDER_PSP, FIRED_RSP, IDLE_RSP, SURVIVOR_PSP };
 
@@ -19,6 +23,7 @@ enum {
 struct round {
 	struct channel up;
 	DAT_CONN_QUAL first;
+	uint64_t start;
 	struct node node;
 	DAT_EVD_HANDLE evds[SURVIVORS];
 	DAT_EP_HANDLE eps[SURVIVORS];
@@ -50,14 +55,14 @@ static DAT_EP_HANDLE call_survivor(struct node *node, struct round *round)
 static void victim(void *arg)
 {
 	struct round *round = arg;
-	DAT_RMR_TRIPLET remote = remote_segment(&round->node.buffer, 0, NODE_BUFFER_SIZE);
+	DAT_RMR_TRIPLET remote = remote_segment(&round->node.buffer, 0, TRANSFER_SIZE);
 	DAT_EP_HANDLE server, accepting, client, leaving, connecting, spent;
 	DAT_CR_HANDLE request;
 	DAT_LMR_TRIPLET local;
 	struct node node;
 
 	node_open(&node);
-	local = local_segment(&node.buffer, 0, NODE_BUFFER_SIZE);
+	local = local_segment(&node.buffer, 0, TRANSFER_SIZE);
 	listen_at(&node, round->first + PLAIN_PSP, DAT_PSP_CONSUMER_FLAG);
 	listen_at(&node, round->first + PROVIDER_PSP, DAT_PSP_PROVIDER_FLAG);
 	reserve_at(&node, round->first + FIRED_RSP);
@@ -109,6 +114,7 @@ static DAT_CR_HANDLE set_the_scene(struct round *round)
 	DAT_CR_HANDLE request;
 
 	hear(&round->up);
+	round->start = now_us();
 	call_victim(round, UNANSWERED, PLAIN_PSP);
 	call_victim(round, TENTATIVE, PROVIDER_PSP);
 	call_victim(round, PASSIVE_PENDING, FIRED_RSP);
@@ -128,15 +134,18 @@ static DAT_CR_HANDLE set_the_scene(struct round *round)
 /* Returns whether the victim's accept had got through. */
 static bool expect_aftermath(struct round *round, DAT_CR_HANDLE request)
 {
+	unsigned int refused = ONE_OF(NON_PEER_REJECTED);
 	DAT_EVENT event;
 
+	if (IWARP && now_us() - round->start >= SIW_PATIENCE)
+		refused |= ONE_OF(UNREACHABLE);
 	for (int ep = UNANSWERED; ep <= PASSIVE_PENDING; ep++)
-		expect(round, ep, ONE_OF(NON_PEER_REJECTED));
+		expect(round, ep, refused);
 	expect(round, CONNECTED_SERVER, ONE_OF(DISCONNECTED));
 	expect(round, CONNECTED_CLIENT, ENDED);
 	expect(round, DISCONNECTING, ENDED);
 	event = EXPECT_ANY_OF(round->evds[ACCEPTING], round->eps[ACCEPTING],
-			      ONE_OF(ESTABLISHED) | ONE_OF(NON_PEER_REJECTED));
+			      ONE_OF(ESTABLISHED) | refused);
 	if (event.event_number == ESTABLISHED)
 		expect(round, ACCEPTING, ENDED);
 	EXPECT_OK(dat_cr_accept(request, round->eps[ACTIVE_PENDING], 0, NULL));
@@ -157,9 +166,9 @@ RACE(kill_in_every_state)
 	node_open(&round.node);
 	listen_at(&round.node, round.first + SURVIVOR_PSP, DAT_PSP_CONSUMER_FLAG);
 	for (int ep = 0; ep < SURVIVORS; ep++) {
-		round.evds[ep] = make_evd(&round.node, 4,
-					  DAT_EVD_CONNECTION_FLAG | DAT_EVD_DTO_FLAG);
-		round.eps[ep] = make_ep_on(&round.node, round.evds[ep]);
+		round.evds[ep] = make_evd(&round.node, 4, DAT_EVD_CONNECTION_FLAG);
+		round.node.conn_evd = round.evds[ep];
+		round.eps[ep] = make_small_ep(&round.node);
 	}
 	round.up = open_channel();
 	while (next_round(&number)) {

@@ -34,10 +34,20 @@ void jitter(uint64_t limit)
 	usleep(random_below(limit));
 }
 
+/* An IA with nothing but an EVD for requests, which is cheap to open in every round. */
+static void open_bare(struct node *node)
+{
+	*node = (struct node){};
+	EXPECT_OK(dat_ia_open((DAT_NAME_PTR)env_string("IA"), 1, &node->async_evd, &node->ia));
+	node->cr_evd = make_evd(node, 8, DAT_EVD_CR_FLAG);
+}
+
 static void race_start(struct race *race)
 {
 	*race = (struct race){};
 	race->qualifier = pair_listen(&race->pair);
+	race->pair.client_ep = make_small_ep(&race->pair.client);
+	race->pair.server_ep = make_small_ep(&race->pair.server);
 }
 
 static int64_t stride(const struct race *race)
@@ -171,7 +181,7 @@ static uint64_t request_with_timer(struct race *race)
 		/* Its request may yet arrive, and must not be taken for the next one's. */
 		node_close(&pair->server);
 		node_open(&pair->server);
-		pair->server_ep = make_ep(&pair->server, NULL);
+		pair->server_ep = make_small_ep(&pair->server);
 		listen_any(&pair->server, &race->qualifier);
 	}
 	race->request = event.event_data.cr_arrival_event_data.cr_handle;
@@ -294,7 +304,7 @@ RACE(accept_against_withdrawal)
 		else
 			is_empty(race.pair.client.conn_evd);
 		score(&race, !established);
-		race.pair.client_ep = make_ep(&race.pair.client, NULL);
+		race.pair.client_ep = make_small_ep(&race.pair.client);
 		pair_reset(&race.pair);
 	}
 	race_finish(&race, "withdrawn", "established");
@@ -361,7 +371,7 @@ static void hand_off(struct race *race)
 
 static void close_target(struct race *race)
 {
-	node_close(&race->target);
+	EXPECT_OK(dat_ia_close(race->target.ia, ABRUPT));
 }
 
 RACE(handoff_against_close)
@@ -373,7 +383,7 @@ RACE(handoff_against_close)
 	race_start(&race);
 	pair = &race.pair;
 	while (next_round(&race.round)) {
-		node_open(&race.target);
+		open_bare(&race.target);
 		EXPECT_OK(dat_psp_create(race.target.ia, race.qualifier + 1, race.target.cr_evd,
 					 DAT_PSP_CONSUMER_FLAG, &psp));
 		race.request = pair_request(pair, race.qualifier);
