@@ -141,7 +141,7 @@ TEST(entries_that_share_a_name)
 		EXPECT_SYS(fclose(file));
 		setenv("DAT_OVERRIDE", path, 1);
 		EXPECT(freopen("/dev/null", "w", stdout));
-		EXPECT_SYS(execl("/proc/self/exe", "provider", "entries_that_share_a_name", NULL));
+		EXPECT_SYS(execl("/proc/self/exe", "libdaplt", "entries_that_share_a_name", NULL));
 	}
 	for (int turn = 0; turn < 4; turn++) {
 		DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
