@@ -80,16 +80,18 @@ static void stale_cookie(struct kunit *test)
 		KUNIT_EXPECT_NULL(test, daplt_backlog_find(&f->backlog, fresh ^ BIT_ULL(bit)));
 }
 
-/* More rounds than a 16-bit generation could tell apart, beside a request that stays. */
+/* Beside a request that stays. The jumps are where a narrow generation would come round. */
 static void reuse(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 	u64 kept = take(test, 0), first = take(test, 1);
 
-	for (int round = 0; round <= U16_MAX + 1; round++) {
+	for (int round = 0; round < 300; round++) {
 		daplt_backlog_release(&f->backlog, &f->slots[1]);
-		if (take(test, 1) == first)
-			KUNIT_FAIL(test, "a cookie came back in round %d", round);
+		if (round >= 8 && round <= 32)
+			f->backlog.generation = BIT_ULL(round) + 1;
+		KUNIT_ASSERT_NE(test, take(test, 1), first);
+		KUNIT_ASSERT_NULL(test, daplt_backlog_find(&f->backlog, first));
 	}
 	KUNIT_EXPECT_PTR_EQ(test, daplt_backlog_find(&f->backlog, kept), &f->slots[0]);
 	daplt_backlog_release(&f->backlog, &f->slots[0]);

@@ -5,7 +5,8 @@
 TEST(pinned_symbols)
 {
 	admin_start();
-	EXPECT_STR(admin("nm -Dj --defined-only $BUILD/lib/libdaplt.so.2 | LC_ALL=C sort"),
+	EXPECT_STR(admin("readelf -W --dyn-syms $BUILD/lib/libdaplt.so.2 | %s | LC_ALL=C sort",
+			 "sed -n '/ UND /d; s/.* DEFAULT .* //p'"),
 		   "DAPLT_2.0\n"
 		   "dapl_extensions@@DAPLT_2.0\n"
 		   "dat_cno_fd_create@@DAPLT_2.0\n"

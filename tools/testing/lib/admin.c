@@ -48,7 +48,12 @@ const char *admin(const char *format, ...)
 	return text;
 }
 
-/* The subnet manager's queue pair, on RoCE, has a PD and a CQ of its own. */
+bool admin_device_is_deaf(void)
+{
+	return strstr(admin("rdma resource show qp link $RDMA_DEV/1"), "type GSI state ERR");
+}
+
+/* The management queue pair, on RoCE, has a PD and a CQ of its own. */
 void admin_await_idle_device(void)
 {
 	const char *idle = transport_is("rxe") ? "pd 1 cq 1 qp 1 cm_id 0 mr 0 ctx 0 srq 0" :

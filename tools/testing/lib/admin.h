@@ -11,6 +11,8 @@
 #define ADMIN_LINK_UP		"ip link set $NETDEV up"
 #define ADMIN_LINK_DOWN \
 	"echo 1 >/proc/sys/net/ipv6/conf/$NETDEV/keep_addr_on_down; ip link set $NETDEV down"
+#define ADMIN_CUT_CARRIER	"ip link set $NETDEV carrier off"
+#define ADMIN_RESTORE_CARRIER	"ip link set $NETDEV carrier on"
 /* The kernel gives a RoCE port its addresses from a worker. */
 #define ADMIN_AWAIT_ADDRESS \
 	"gids=/sys/class/infiniband/$RDMA_DEV/ports/1/gids; " \
@@ -20,6 +22,11 @@
 void admin_start(void);
 /* Runs shell text as root. It must succeed. Returns what it printed, until the next call. */
 const char *admin(const char *format, ...) __attribute__((__format__(printf, 1, 2)));
+/*
+ * Some releases of rxe fail every queue pair when the interface is set down, even
+ * the one that carries all connection requests. Only a new device cures that.
+ */
+bool admin_device_is_deaf(void);
 /* Waits until the RDMA device holds nothing of daplt's. */
 void admin_await_idle_device(void);
 

@@ -11,14 +11,33 @@
 #define IN_FLIGHT	8
 #define DRIVER		"$([ $TRANSPORT = rxe ] && echo rdma_rxe || echo siw)"
 
-static void remove_in_time(const char *command, uint64_t limit_us)
+static uint64_t timed(const char *command)
 {
-	uint64_t start = now_us(), took;
+	uint64_t start = now_us();
 
 	admin("%s", command);
-	took = now_us() - start;
-	printf("removal took %llu ms\n", (unsigned long long)took / 1000);
-	EXPECT_LT(took, limit_us);
+	return now_us() - start;
+}
+
+/*
+ * Removing even an unused device takes the kernel seconds of processor time
+ * under emulation, so the limit makes room for that, as measured just before.
+ */
+static uint64_t rehearse(const char *removal, const char *restoration)
+{
+	uint64_t unused_us = timed(removal);
+
+	admin("%s || exit; " ADMIN_AWAIT_ADDRESS, restoration);
+	printf("removal when unused: %lu ms\n", unused_us / 1000);
+	return REMOVAL_US + 2 * unused_us;
+}
+
+static void remove_in_time(const char *removal, uint64_t limit_us)
+{
+	uint64_t took_us = timed(removal);
+
+	printf("removal in use: %lu ms\n", took_us / 1000);
+	EXPECT_LT(took_us, limit_us);
 }
 
 static void expect_device_works(void)
@@ -94,9 +113,11 @@ static void remove_under_traffic(const char *removal, const char *restoration)
 	DAT_SRQ_HANDLE srq;
 	DAT_RMR_HANDLE rmr;
 	DAT_IA_HANDLE ia;
+	uint64_t limit_us;
 	pthread_t reader;
 
 	admin_start();
+	limit_us = rehearse(removal, restoration);
 	become_nobody();
 	pair_start(&pair);
 	pair_exchange(&pair);
@@ -108,7 +129,7 @@ static void remove_under_traffic(const char *removal, const char *restoration)
 	reader = start_thread(read_until_flushed, &traffic);
 	EXPECT_SOON(__atomic_load_n(&traffic.completed, __ATOMIC_RELAXED) > IN_FLIGHT);
 
-	remove_in_time(removal, REMOVAL_US * slowdown());
+	remove_in_time(removal, limit_us);
 	pthread_join(reader, NULL);
 	expect_loss(&pair.client);
 	expect_loss(&pair.server);
@@ -159,14 +180,15 @@ static void stop_while_connecting(void *unused)
 
 TEST_LIMIT(device_removed_under_a_stopped_process, 60)
 {
+	uint64_t limit_us;
 	pid_t child;
 
 	admin_start();
+	limit_us = rehearse(ADMIN_REMOVE_DEVICE, ADMIN_ADD_DEVICE);
 	become_nobody();
 	child = spawn(stop_while_connecting, NULL);
 	EXPECT_SYS(waitpid(child, NULL, WUNTRACED));
-	remove_in_time(ADMIN_REMOVE_DEVICE,
-		       REMOVAL_US * slowdown() + (transport_is("siw") ? MPA_TIMEOUT_US : 0));
+	remove_in_time(ADMIN_REMOVE_DEVICE, limit_us + (transport_is("siw") ? MPA_TIMEOUT_US : 0));
 	EXPECT_SYS(kill(child, SIGCONT));
 	join(child);
 	admin(ADMIN_ADD_DEVICE);
@@ -202,7 +224,7 @@ static void connect_through(struct pair *pair, DAT_CONN_QUAL qualifier)
 	pair_exchange(pair);
 }
 
-/* The IAs, a listener and two unused EPs are all from before the change. */
+/* The IAs and a listener are from before the change. */
 static void expect_recovery(struct pair *pair, DAT_CONN_QUAL qualifier, DAT_EP_HANDLE *spares)
 {
 	DAT_EP_HANDLE old_client = pair->client_ep, old_server = pair->server_ep;
@@ -233,7 +255,20 @@ static DAT_CONN_QUAL prepare_for_change(struct pair *pair, DAT_EP_HANDLE *spares
 	return qualifier;
 }
 
-TEST_LIMIT(link_down_and_up, 60)
+TEST_LIMIT(carrier_lost_and_restored, 60)
+{
+	DAT_EP_HANDLE spares[2];
+	struct pair pair;
+	DAT_CONN_QUAL qualifier = prepare_for_change(&pair, spares);
+
+	admin(ADMIN_CUT_CARRIER);
+	expect_no_connection(&pair, next_qualifier());
+	disconnect_both(&pair);
+	admin(ADMIN_RESTORE_CARRIER);
+	expect_recovery(&pair, qualifier, spares);
+}
+
+TEST_LIMIT(interface_down_and_up, 60)
 {
 	DAT_EP_HANDLE spares[2];
 	struct pair pair;
@@ -243,6 +278,15 @@ TEST_LIMIT(link_down_and_up, 60)
 	expect_no_connection(&pair, next_qualifier());
 	disconnect_both(&pair);
 	admin(ADMIN_LINK_UP);
+	if (admin_device_is_deaf()) {
+		expect_no_connection(&pair, qualifier);
+		admin(ADMIN_REMOVE_DEVICE " && " ADMIN_ADD_DEVICE);
+		expect_device_works();
+		SKIP("this rxe connects nothing once its interface has been down");
+	}
+	/* The driver may have failed the queue pairs of the unused EPs as well. */
+	spares[0] = make_ep(&pair.client, NULL);
+	spares[1] = make_ep(&pair.server, NULL);
 	expect_recovery(&pair, qualifier, spares);
 }
 

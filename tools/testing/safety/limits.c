@@ -140,6 +140,7 @@ TEST(memory_cgroup)
 	struct node node;
 	DAT_EP_HANDLE ep;
 	int64_t before;
+	uint64_t used;
 
 	enter_new_group();
 	node_open(&node);
@@ -154,9 +155,8 @@ TEST(memory_cgroup)
 	EXPECT_OK(dat_ep_free(ep));
 	EXPECT_SOON(kernel_memory() - before < (int64_t)MIB / 2);
 
-	admin("echo %llu >%s",
-	      (unsigned long long)read_labelled(group_file("memory.current"), "") + MIB,
-	      group_file("memory.max"));
+	used = read_labelled(group_file("memory.current"), "");
+	admin("echo %lu >%s", used + MIB, group_file("memory.max"));
 	EXPECT_LIMIT(try_evd(&node, 4 * length, &evd), "memory");
 	EXPECT_SOON(kernel_memory() - before < (int64_t)MIB);
 	EXPECT_OK(try_evd(&node, 8, &evd));

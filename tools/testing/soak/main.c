@@ -11,7 +11,7 @@
 /* TCP and the IB CM remember a closed connection for up to a minute or so. */
 #define SLAB_PATIENCE_US	180000000ULL
 
-enum mishap { KILL, FLAP, REMOVAL, MISHAPS };
+enum mishap { KILL, CARRIER, INTERFACE, REMOVAL, MISHAPS };
 
 struct board *board;
 static pid_t workers[WORKERS];
@@ -37,6 +37,8 @@ static void disturb(const char *harm, const char *cure)
 	admin("%s", harm);
 	usleep(random_below(1000000));
 	admin("%s", cure);
+	if (admin_device_is_deaf())
+		admin(ADMIN_REMOVE_DEVICE " && " ADMIN_ADD_DEVICE);
 	admin(ADMIN_AWAIT_ADDRESS);
 	__atomic_add_fetch(&board->disturbances, 1, __ATOMIC_RELEASE);
 }
@@ -45,21 +47,28 @@ static void disturb(const char *harm, const char *cure)
 static void cause(enum mishap mishap)
 {
 	unsigned int victim = random_below(WORKERS);
-	uint64_t finished;
+	uint64_t finished, deadline;
 
 	mishaps[mishap]++;
 	test_context("after mishap %d", mishap);
 	if (mishap == KILL) {
 		kill_worker(victim);
 		start_worker(victim);
-	} else if (mishap == FLAP) {
+	} else if (mishap == CARRIER) {
+		disturb(ADMIN_CUT_CARRIER, ADMIN_RESTORE_CARRIER);
+	} else if (mishap == INTERFACE) {
 		disturb(ADMIN_LINK_DOWN, ADMIN_LINK_UP);
 	} else {
 		disturb(ADMIN_REMOVE_DEVICE, ADMIN_ADD_DEVICE);
 	}
 	finished = __atomic_load_n(&board->finished, __ATOMIC_RELAXED);
-	EXPECT_SOON(!usleep(50000) &&
-		    __atomic_load_n(&board->finished, __ATOMIC_RELAXED) > finished + WORKERS);
+	deadline = now_us() + 6ULL * patience_us();
+	while (__atomic_load_n(&board->finished, __ATOMIC_RELAXED) <= finished + WORKERS) {
+		if (now_us() > deadline)
+			FAIL("traffic stalled: %lu connects, %lu established, %lu ran to their end",
+			     board->attempts, board->established, board->finished);
+		usleep(50000);
+	}
 }
 
 /* Every kind of mishap happens at least once. */
@@ -75,7 +84,7 @@ static void churn(uint64_t duration_us)
 		cause(mishap);
 	while (now_us() - start < duration_us) {
 		usleep(random_below(4000000));
-		cause(random_below(4) ? KILL : random_below(2) ? FLAP : REMOVAL);
+		cause(random_below(3) ? KILL : CARRIER + random_below(MISHAPS - CARRIER));
 	}
 	for (int i = 0; i < WORKERS; i++)
 		kill_worker(i);
@@ -104,7 +113,8 @@ TEST_LIMIT(churn, 86400)
 	before = slab_in_use("before");
 	churn(duration * 1000000);
 	printf("seed %lu, %lu s: %u kills, %u link flaps, %u device removals\n",
-	       env_number("SEED", 1), duration, mishaps[KILL], mishaps[FLAP], mishaps[REMOVAL]);
+	       env_number("SEED", 1), duration, mishaps[KILL],
+	       mishaps[CARRIER] + mishaps[INTERFACE], mishaps[REMOVAL]);
 	printf("%lu connects, %lu established, %lu ran to their end\n",
 	       board->attempts, board->established, board->finished);
 	printf("%lu completions, %lu of them failed or flushed; %lu bytes checked\n",

@@ -15,7 +15,7 @@
 #define PART		(8 * KIB)
 #define TICK_US		100000
 /* A peer can vanish unannounced while the link is down. */
-#define IDLE_US		(300000ULL * slowdown())
+#define IDLE_US		(2000000 + 300000ULL * slowdown())
 
 #define COUNT(counter, amount) __atomic_add_fetch(&(counter), amount, __ATOMIC_RELAXED)
 
