@@ -375,6 +375,14 @@ void daplt_qp_halt(struct daplt_qp *qp)
 		move_to(qp, IB_QPS_ERR, 0);
 		daplt_evd_reap(qp->sq.evd);
 		daplt_evd_reap(qp->rq.evd);
+	} else if (DAPLT_RXE_RESET_RACES && !(qp->attr.flags & DAPLT_EP_DATAGRAM &&
+					      daplt_queue_outstanding(&qp->sq))) {
+		/*
+		 * ERR turns packets away, and softirqs are RCU readers. With datagrams
+		 * still to send, ERR would have the same race with their completion.
+		 */
+		move_to(qp, IB_QPS_ERR, 0);
+		synchronize_rcu_expedited();
 	}
 	move_to(qp, IB_QPS_RESET, 0);
 }

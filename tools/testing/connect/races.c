@@ -283,6 +283,43 @@ RACE(disconnect_against_confirmation)
 	race_finish(&race, "given up", "established");
 }
 
+static void write_until_ended(struct race *race)
+{
+	struct pair *pair = &race->pair;
+	DAT_EVENT event;
+
+	do {
+		EXPECT_OK(post_write(pair->client_ep, local_segment(&pair->client.buffer, 0, KIB),
+				     remote_segment(&pair->server.buffer, 0, KIB), 1));
+		event = EXPECT_EVENT(pair->client.request_evd, DAT_DTO_COMPLETION_EVENT);
+	} while (event.event_data.dto_completion_event_data.status == DAT_DTO_SUCCESS);
+}
+
+static void cut_off_client(struct race *race)
+{
+	jitter(2 * MS * slowdown());
+	EXPECT_OK(dat_ep_disconnect(race->pair.server_ep, ABRUPT));
+	memset(race->pair.server.buffer.data, 0, KIB);
+}
+
+/* Nothing lands once an abrupt disconnect has returned. */
+RACE(disconnect_against_traffic)
+{
+	struct pair *pair;
+	struct race race;
+
+	race_start(&race);
+	pair = &race.pair;
+	while (next_round(&race.round)) {
+		pair_accept(pair, pair_request(pair, race.qualifier));
+		run_both(&race, write_until_ended, cut_off_client);
+		EXPECT_OUTCOME(pair->server.conn_evd, pair->server_ep, DISCONNECTED);
+		EXPECT_ANY_OF(pair->client.conn_evd, pair->client_ep, ENDED);
+		EXPECT_BYTES(pair->server.buffer.data, KIB, 0);
+		pair_reset(pair);
+	}
+}
+
 static void free_client(struct race *race)
 {
 	EXPECT_OK(dat_ep_free(race->pair.client_ep));
