@@ -4,7 +4,6 @@
 #define DAPLT_COMPAT_H
 
 #include <linux/mm.h>
-#include <linux/version.h>
 #include <rdma/ib_verbs.h>
 
 #include "probed.h"
@@ -32,9 +31,14 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flag
 /*
  * The rxe of Linux 6.1 handles a packet in the softirq that received it, which
  * RESET does not wait for; that of 6.12 does not. No header shows which one a
- * kernel has, and taking a new one for an old one costs only time.
+ * kernel has, so 6.12's fd_file() stands in: taking a new rxe for an old one
+ * costs only time.
  */
-#define DAPLT_RXE_RESET_RACES	(LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0))
+#ifdef HAVE_FD_FILE
+#define DAPLT_RXE_RESET_RACES	false
+#else
+#define DAPLT_RXE_RESET_RACES	true
+#endif
 
 static inline bool daplt_can_resize_cq(const struct ib_device *device)
 {

@@ -4,6 +4,7 @@
  * HAVE_name for compat.h if that works. Unlike a version test, this is right
  * about a vendor's backports.
  */
+#include <linux/file.h>
 #include <linux/mm.h>
 
 #if defined(PROBE_BASE) || defined(PROBE_RESIZE_CQ)
@@ -27,5 +28,7 @@ int probe(void *arg)
 	return 0;
 #elif defined(PROBE_RESIZE_CQ)
 	return ib_resize_cq(arg, 0);
+#elif defined(PROBE_FD_FILE)
+	return !fd_file(fdget(0));
 #endif
 }
