@@ -252,15 +252,17 @@ def saved_state(model: Model, out: Path) -> Path:
     return state
 
 
-def start(model: Model, out: Path, wires: Sequence[socket.socket], restore: bool) -> Machine:
+def start(model: Model, out: Path, wires: Sequence[socket.socket], restore: bool,
+          extra: Sequence[str]) -> Machine:
     """A machine whose init is waiting for its job."""
     if not restore:
-        machine = Machine(model, out, wires=wires)
+        machine = Machine(model, out, extra, wires)
         machine.await_boot()
         return machine
     state = saved_state(model, out)
     shutil.copy(f"{state}.log", out / "console.log")
-    machine = Machine(model, out, ["-incoming", f"exec:cat {shlex.quote(str(state))}"], wires)
+    machine = Machine(model, out, [*extra, "-incoming", f"exec:cat {shlex.quote(str(state))}"],
+                      wires)
     machine.await_migration()
     machine.ask("cont")
     return machine

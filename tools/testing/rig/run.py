@@ -51,6 +51,7 @@ def parser(description: str | None = None) -> argparse.ArgumentParser:
     add("--coverage", choices=["gcov", "kcov"], help="load the module built with DAPLT_COVERAGE")
     add("--append", action="append", default=[], metavar="PARAMETER", help="for the kernel")
     add("--qemu", type=shlex.split, default=[], metavar="ARGUMENTS", help="for QEMU")
+    add("--plugin", metavar="FILE[,ARGUMENTS]", help="a QEMU plugin")
     add("command", nargs=argparse.REMAINDER, help="shell text")
     return result
 
@@ -147,7 +148,8 @@ class Guest:
         model = Model(self.kernel, 1 if options.icount else options.cpus, options.memory,
                       tuple(append), (*qemu, *options.qemu))
         self.machine = machine.start(model, self.out, wires,
-                                     restore=not (kvm or options.icount or options.qemu))
+                                     restore=not (kvm or options.qemu),
+                                     extra=["-plugin", options.plugin] if options.plugin else [])
         self.machine.tell(int(time.time()), TOP, self.out)
 
 
