@@ -120,19 +120,13 @@ static noinline int run_locked(struct daplt_ia *ia, const struct command *comman
 	return ret;
 }
 
-static long daplt_ioctl(struct file *file, unsigned int number, unsigned long address)
+static __always_inline int execute(struct daplt_ia *ia, const struct command *command,
+				   void __user *user)
 {
-	unsigned int index = number - DAPLT_IOCTL(0);
-	void __user *user = (void __user *)address;
 	union command_buffer buffer __uninitialized;
-	struct daplt_ia *ia = file->private_data;
-	const struct command *command;
 	u32 size;
 	int ret;
 
-	if (index >= ARRAY_SIZE(commands))
-		return -ENOTTY;
-	command = &commands[array_index_nospec(index, ARRAY_SIZE(commands))];
 	if (current->mm != ia->mm)
 		return -EPERM;
 
@@ -142,7 +136,11 @@ static long daplt_ioctl(struct file *file, unsigned int number, unsigned long ad
 		return -EINVAL;
 	if (size > PAGE_SIZE)
 		return -E2BIG;
-	ret = copy_struct_from_user(&buffer, command->size, user, size);
+	/* A size that is known when compiling needs no check of the buffer at run time. */
+	if (likely(size == command->size))
+		ret = copy_from_user(&buffer, user, command->size) ? -EFAULT : 0;
+	else
+		ret = copy_struct_from_user(&buffer, command->size, user, size);
 	if (ret)
 		return ret;
 	size = min_t(u32, size, command->size);
@@ -161,6 +159,28 @@ static long daplt_ioctl(struct file *file, unsigned int number, unsigned long ad
 	    copy_to_user(user, &buffer, size))
 		return -EFAULT;
 	return ret;
+}
+
+static noinline int execute_any(struct daplt_ia *ia, unsigned int index, void __user *user)
+{
+	if (index >= ARRAY_SIZE(commands))
+		return -ENOTTY;
+	return execute(ia, &commands[array_index_nospec(index, ARRAY_SIZE(commands))], user);
+}
+
+#define INDEX(number)	((number) - DAPLT_IOCTL(0))
+
+static long daplt_ioctl(struct file *file, unsigned int number, unsigned long address)
+{
+	void __user *user = (void __user *)address;
+	struct daplt_ia *ia = file->private_data;
+
+	/* For the two commands of every transfer, the compiler reads the table. */
+	if (number == DAPLT_POST)
+		return execute(ia, &commands[INDEX(DAPLT_POST)], user);
+	if (number == DAPLT_EVD_WAIT)
+		return execute(ia, &commands[INDEX(DAPLT_EVD_WAIT)], user);
+	return execute_any(ia, INDEX(number), user);
 }
 
 static int daplt_mmap(struct file *file, struct vm_area_struct *vma)
