@@ -9,7 +9,7 @@
 #include <rdma/rdma_cm_ib.h>
 
 #include "commands.h"
-#include "ep.h"
+#include "post.h"
 
 #define ATOMIC_SIZE	sizeof(u64)
 #define SEND_FLAGS	(DAPLT_REQUEST_FLAGS | DAPLT_POST_SOLICITED)

@@ -267,11 +267,6 @@ static inline bool daplt_is_datagram(const struct daplt_ep_attr *attr)
 }
 
 /* queue.c: under the post lock */
-struct daplt_slot *daplt_queue_claim(struct daplt_queue *queue, u16 flags);
-bool daplt_queue_commit(struct daplt_queue *queue, struct daplt_slot *slot, u8 parts);
-void daplt_queue_send(struct daplt_queue *queue, struct daplt_slot *slot, struct ib_send_wr *wr);
-void daplt_queue_receive(struct daplt_queue *queue, struct daplt_slot *slot,
-			 union daplt_sge *sges, u32 count);
 bool daplt_queue_drain(struct daplt_queue *queue);
 void daplt_queue_close(struct daplt_queue *queue);
 bool daplt_queue_has_notices(const struct daplt_queue *queue);

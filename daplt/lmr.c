@@ -53,42 +53,6 @@ struct ib_mr *daplt_register(struct daplt_pz *pz, u64 address, u64 length, u32 r
 	return ERR_PTR(daplt_verbs_error(PTR_ERR(mr)));
 }
 
-/*
- * Turns segments into scatter entries, leaving out the empty ones. Returns how
- * many are left, and their total in @length. The LMR may be freed at any time
- * after this; its key can then come to mean only memory of the same PD.
- */
-int daplt_translate(struct daplt_pz *pz, union daplt_sge *sges, u32 count, u32 rights, u32 *length)
-{
-	struct daplt_ia *ia = pz->obj.ia;
-	union daplt_sge *from, *to = sges;
-	u64 total = 0;
-	int ret = 0;
-
-	rcu_read_lock();
-	for (from = sges; from < sges + count; from++) {
-		struct daplt_lmr *lmr;
-
-		if (unlikely(!from->user.length))
-			continue;
-		lmr = (void *)daplt_table_find(&ia->table, from->user.lmr, DAPLT_TYPE_LMR);
-		ret = daplt_lmr_check(lmr, pz, &from->user, rights);
-		if (unlikely(ret))
-			break;
-		total += from->user.length;
-		to->ib = (struct ib_sge){ from->user.address, from->user.length, lmr->lkey };
-		to++;
-	}
-	rcu_read_unlock();
-
-	if (unlikely(ret))
-		return ret;
-	if (unlikely(total > INT_MAX))
-		return -EMSGSIZE;
-	*length = total;
-	return to - sges;
-}
-
 static void lmr_detach(struct daplt_object *obj)
 {
 	daplt_unuse(container_of(obj, struct daplt_lmr, obj)->pz);

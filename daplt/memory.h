@@ -55,7 +55,6 @@ static inline int daplt_lmr_check(const struct daplt_lmr *lmr, const struct dapl
 int daplt_ib_access(const struct daplt_ia *ia, u32 rights);
 bool daplt_past_memlock(u64 more_pages);
 struct ib_mr *daplt_register(struct daplt_pz *pz, u64 address, u64 length, u32 rights);
-int daplt_translate(struct daplt_pz *pz, union daplt_sge *sges, u32 count, u32 rights, u32 *length);
 
 static inline u64 daplt_page_count(u64 address, u64 length)
 {

@@ -9,68 +9,17 @@
  */
 #include <linux/delay.h>
 
-#include "ep.h"
-#include "trace.h"
+#include "post.h"
 
-static __always_inline bool has_room(const struct daplt_queue *queue)
-{
-	/* Pairs with daplt_queue_retire(), which is done with the slot by then. */
-	return queue->posted - smp_load_acquire(&queue->retired) < queue->depth &&
-	       !daplt_notice_pending(&queue->slots[queue->post_index].notice);
-}
-
-/* The slot for the next post, or an ERR_PTR(). It stays free until it is committed. */
-struct daplt_slot *daplt_queue_claim(struct daplt_queue *queue, u16 flags)
-{
-	struct daplt_slot *slot;
-
-	if (unlikely(flags & queue->refused_flags))
-		return ERR_PTR(-EINVAL);
-	if (unlikely(queue->mode == DAPLT_QUEUE_REFUSE))
-		return ERR_PTR(-EBADFD);
-	if (unlikely(!has_room(queue))) {
-		daplt_evd_reap(queue->evd);
-		if (!has_room(queue))
-			return ERR_PTR(-ENOBUFS);
-	}
-	slot = &queue->slots[queue->post_index];
-	slot->flags = flags | queue->forced_flags;
-	return slot;
-}
-
-static __always_inline void publish(struct daplt_queue *queue)
-{
-	if (++queue->post_index == queue->depth)
-		queue->post_index = 0;
-	/* The slot is whole before daplt_queue_retire() can see it. */
-	smp_store_release(&queue->posted, queue->posted + 1);
-}
-
-static noinline void commit_without_device(struct daplt_queue *queue, struct daplt_slot *slot)
+void daplt_queue_commit_unposted(struct daplt_queue *queue, struct daplt_slot *slot)
 {
 	slot->parts = queue->mode == DAPLT_QUEUE_PARK;
 	if (queue->mode == DAPLT_QUEUE_FLUSH)
 		slot->notice.event.status = DAPLT_STATUS_FLUSHED;
-	publish(queue);
+	daplt_queue_publish(queue);
 	mutex_lock(&queue->evd->reap_lock);
 	daplt_queue_retire(queue);
 	mutex_unlock(&queue->evd->reap_lock);
-}
-
-/*
- * Makes @slot outstanding. Returns true if the caller is to post its @parts
- * work requests. With none, it completes as soon as it is the oldest.
- */
-bool daplt_queue_commit(struct daplt_queue *queue, struct daplt_slot *slot, u8 parts)
-{
-	trace_daplt_post(queue->qp->obj.ia, &slot->notice.event);
-	if (unlikely(queue->mode != DAPLT_QUEUE_OPEN || !parts)) {
-		commit_without_device(queue, slot);
-		return false;
-	}
-	slot->parts = parts;
-	publish(queue);
-	return true;
 }
 
 /*
@@ -78,7 +27,7 @@ bool daplt_queue_commit(struct daplt_queue *queue, struct daplt_slot *slot, u8 p
  * refusal means that the QP has failed, since the post was checked. The slot
  * then stays outstanding, for the flush.
  */
-static noinline bool should_retry(struct daplt_queue *queue, int error, unsigned int tries)
+bool daplt_queue_should_retry(struct daplt_queue *queue, int error, unsigned int tries)
 {
 	if (error == -ENOTCONN && tries < 2000 && !READ_ONCE(queue->qp->ending)) {
 		usleep_range(tries < 100 ? 20 : 2000, tries < 100 ? 100 : 4000);
@@ -87,37 +36,6 @@ static noinline bool should_retry(struct daplt_queue *queue, int error, unsigned
 	queue->mode = DAPLT_QUEUE_PARK;
 	daplt_qp_tell(queue->qp, DAPLT_NEWS_FAILED);
 	return false;
-}
-
-void daplt_queue_send(struct daplt_queue *queue, struct daplt_slot *slot, struct ib_send_wr *wr)
-{
-	struct daplt_qp *qp = queue->qp;
-	unsigned int tries = 0;
-	int ret;
-
-	wr->wr_id = (uintptr_t)slot;
-	wr->send_flags |= IB_SEND_SIGNALED;
-	do {
-		/* A tasklet that rxe schedules then runs here, and not in ksoftirqd. */
-		local_bh_disable();
-		ret = ib_post_send(qp->ib, wr, NULL);
-		local_bh_enable();
-	} while (unlikely(ret) && should_retry(queue, ret, tries++));
-
-	if (unlikely(qp->watched) && !delayed_work_pending(&qp->ep->timer.work))
-		daplt_schedule(&qp->ep->obj, &qp->ep->timer.work, HZ);
-}
-
-void daplt_queue_receive(struct daplt_queue *queue, struct daplt_slot *slot,
-			 union daplt_sge *sges, u32 count)
-{
-	struct ib_recv_wr wr = { .wr_id = (uintptr_t)slot, .sg_list = &sges->ib, .num_sge = count };
-	unsigned int tries = 0;
-	int ret;
-
-	do {
-		ret = ib_post_recv(queue->qp->ib, &wr, NULL);
-	} while (unlikely(ret) && should_retry(queue, ret, tries++));
 }
 
 static noinline void settle_unusual(struct daplt_queue *queue, struct daplt_slot *slot)
@@ -143,7 +61,7 @@ static noinline void settle_unusual(struct daplt_queue *queue, struct daplt_slot
 
 static __always_inline void retire(struct daplt_queue *queue)
 {
-	/* Pairs with publish(). */
+	/* Pairs with daplt_queue_publish(). */
 	u32 posted = smp_load_acquire(&queue->posted);
 
 	if (unlikely(queue->held))
@@ -162,7 +80,7 @@ static __always_inline void retire(struct daplt_queue *queue)
 					  !(slot->flags & DAPLT_POST_QUIET));
 		if (++queue->retire_index == queue->depth)
 			queue->retire_index = 0;
-		/* Pairs with has_room(). */
+		/* Pairs with daplt_queue_has_room(). */
 		smp_store_release(&queue->retired, queue->retired + 1);
 	}
 	if (unlikely(queue->draining) && (s32)(queue->retired - queue->drain_at) >= 0)

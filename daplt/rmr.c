@@ -10,7 +10,7 @@
 #include <linux/scatterlist.h>
 
 #include "commands.h"
-#include "ep.h"
+#include "post.h"
 
 struct daplt_rmr {
 	struct daplt_object obj;

@@ -6,8 +6,7 @@
  */
 #include "alloc.h"
 #include "commands.h"
-#include "ep.h"
-#include "trace.h"
+#include "post.h"
 
 struct srq_slot {
 	struct daplt_notice notice;
