@@ -95,10 +95,12 @@ def level(run: Run, limit: Limit) -> float | None:
     return median(values) / median(divisors) if values and divisors else None
 
 
-def faults(run: Run) -> list[str]:
+def faults(name: str, run: Run) -> list[str]:
     """What makes the measurement a failure. A missed target does not."""
+    if not run["complete"]:
+        return ["the run ended badly; see its logs"]
     wanted = [one.metric for one in COMPARISONS]
-    if run["profiles"]:
+    if name.startswith("rxe") and name.endswith("instructions"):
         wanted += [one.metric for one in LIMITS]
     return [f"daplt has no figure for {metric}" for metric in wanted
-            if not samples(run, metric, "daplt")] if run["complete"] else ["the run did not end well"]
+            if not samples(run, metric, "daplt")]
