@@ -31,7 +31,7 @@ struct libdat {
 	DAT_LMR_CREATE_FUNC lmr_create;
 	DAT_PSP_CREATE_FUNC psp_create;
 	DAT_PZ_CREATE_FUNC pz_create;
-	DAT_RETURN (*strerror)(DAT_RETURN result, const char **major, const char **minor);
+	uint32_t (*strerror)(DAT_RETURN result, const char **major, const char **minor);
 };
 
 extern struct libdat dat;
