@@ -2,9 +2,13 @@
 /*
  * Preloaded into the stock tools, so that a suite can follow and pace them.
  *
- * The servers of dtest and dtestx announce their address before they listen, so
- * a quick client is refused, whatever the provider. A server therefore says when
- * it listens, and a client's first connect waits until its standard input ends.
+ * They have two races that any provider can lose. The servers of dtest and
+ * dtestx announce their address before they listen, so a quick client is
+ * refused. dapltest's quit client disconnects abruptly as soon as it has the
+ * server's message, so the device may never acknowledge that message.
+ *
+ * A server therefore says when it listens, and each connect and disconnect
+ * waits for a byte of standard input, or for its end.
  */
 #include <dlfcn.h>
 #include <stdio.h>
@@ -32,7 +36,14 @@ DAT_RETURN dat_ep_connect(DAT_EP_HANDLE ep, DAT_IA_ADDRESS_PTR address, DAT_CONN
 {
 	typeof(dat_ep_connect) *real = dlsym(RTLD_NEXT, __func__);
 
-	while (getchar() != EOF)
-		;
+	getchar();
 	return real(ep, address, qualifier, timeout, size, data, qos, flags);
+}
+
+DAT_RETURN dat_ep_disconnect(DAT_EP_HANDLE ep, DAT_CLOSE_FLAGS flags)
+{
+	typeof(dat_ep_disconnect) *real = dlsym(RTLD_NEXT, __func__);
+
+	getchar();
+	return real(ep, flags);
 }
