@@ -13,6 +13,7 @@
 
 #include "conn.h"
 #include "ep.h"
+#include "sigpipe.h"
 #include "trace.h"
 
 /* Longer than ARP's three tries. */
@@ -320,7 +321,11 @@ int daplt_conn_request(struct daplt_conn *conn)
 /* Rejects a request in a way that its initiator cannot take for the consumer's. */
 void daplt_conn_refuse(struct rdma_cm_id *id)
 {
+	struct daplt_sigpipe sigpipe;
+
+	daplt_sigpipe_block(&sigpipe, id->device);
 	rdma_reject(id, NULL, 0, IB_CM_REJ_NO_RESOURCES);
+	daplt_sigpipe_discard(&sigpipe);
 }
 
 /* Sends a DREQ, and returns whether DAPLT_IN_CLOSED will follow. On iWARP the QP hangs up. */

@@ -9,6 +9,7 @@
 #include "commands.h"
 #include "conn.h"
 #include "ep.h"
+#include "sigpipe.h"
 #include "trace.h"
 
 /* How long a graceful disconnect waits for its peer. A lost DREQ is sent again within this. */
@@ -85,15 +86,20 @@ static enum daplt_input confirm(struct daplt_ep *ep)
 
 static enum daplt_input reply(struct daplt_ep *ep)
 {
+	struct daplt_sigpipe sigpipe;
+	int ret;
+
 	if (!ep->conn)
 		return DAPLT_IN_CM_ERROR;
 	set_timer(ep, daplt_peer_timeout_us(), 0);
 	daplt_qp_start(ep->qp);
 	daplt_conn_set_qp(ep->conn, ep->qp, ep->reads_in, ep->reads_out);
-	if (daplt_qp_ready(ep->qp, ep->conn->id, ep->reads_in, ep->reads_out) ||
-	    rdma_accept(ep->conn->id, &ep->conn->param))
+	if (daplt_qp_ready(ep->qp, ep->conn->id, ep->reads_in, ep->reads_out))
 		return DAPLT_IN_CM_ERROR;
-	return DAPLT_IN_NONE;
+	daplt_sigpipe_block(&sigpipe, ep->conn->id->device);
+	ret = rdma_accept(ep->conn->id, &ep->conn->param);
+	daplt_sigpipe_discard(&sigpipe);
+	return ret ? DAPLT_IN_CM_ERROR : DAPLT_IN_NONE;
 }
 
 static enum daplt_input open(struct daplt_ep *ep, enum daplt_state from)

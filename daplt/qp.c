@@ -9,6 +9,7 @@
 #include <rdma/rdma_cm_ib.h>
 
 #include "ep.h"
+#include "sigpipe.h"
 
 /* 0.64 ms. rdma_cm's default makes a send that beats its receive wait 655 ms. */
 #define RNR_TIMER	IB_RNR_TIMER_000_64
@@ -366,9 +367,12 @@ bool daplt_qp_has_failed(struct daplt_qp *qp)
 void daplt_qp_halt(struct daplt_qp *qp)
 {
 	struct daplt_ia *ia = qp->obj.ia;
+	struct daplt_sigpipe sigpipe;
 
 	if (daplt_is_iwarp(ia)) {
+		daplt_sigpipe_block(&sigpipe, qp->ib->device);
 		move_to(qp, IB_QPS_ERR, 0);
+		daplt_sigpipe_discard(&sigpipe);
 		return;
 	}
 	if (!(ia->quirks & DAPLT_QUIRK_RESET_ONLY)) {
