@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An IA's life: opened on an address, perhaps losing its device, and closed. */
 #include <linux/memcontrol.h>
+#include <linux/module.h>
 #include <linux/sched/mm.h>
 
 #include "commands.h"
@@ -57,17 +58,35 @@ void daplt_ia_put(struct daplt_ia *ia)
 	kref_put(&ia->kref, free_ia);
 }
 
+/*
+ * The driver that an IA keeps loaded, or NULL. Unloading siw stops its transmit
+ * threads before it removes its devices, and a QP that is given to one after
+ * that can never be destroyed. Its devices can still be deleted.
+ */
+static struct module *pinned_driver(const struct daplt_ia *ia)
+{
+	const struct ib_device_ops *ops = &ia->device->ib->ops;
+
+	return ops->driver_id == RDMA_DRIVER_SIW ? ops->owner : NULL;
+}
+
 /* The last step of opening that can fail. */
 int daplt_ia_register(struct daplt_ia *ia)
 {
-	int ret = daplt_cgroup_charge(&ia->cgroup, ia, RDMACG_RESOURCE_HCA_HANDLE);
+	int ret;
 
+	if (!try_module_get(pinned_driver(ia)))
+		return -ENXIO;
+	ret = daplt_cgroup_charge(&ia->cgroup, ia, RDMACG_RESOURCE_HCA_HANDLE);
 	if (ret)
-		return ret;
+		goto err_driver;
 	if (xa_alloc_cyclic(&ias, &ia->id, ia, XA_LIMIT(1, INT_MAX), &next_id, GFP_KERNEL) >= 0)
 		return 0;
+	ret = -ENOMEM;
 	daplt_cgroup_uncharge(&ia->cgroup, ia, RDMACG_RESOURCE_HCA_HANDLE);
-	return -ENOMEM;
+err_driver:
+	module_put(pinned_driver(ia));
+	return ret;
 }
 
 /* The IA with the lowest number above @after, with a reference; or NULL. */
@@ -196,6 +215,7 @@ static void each_object(struct daplt_ia *ia, void (*end)(struct daplt_object *ob
 static void leave_device(struct daplt_ia *ia)
 {
 	daplt_cgroup_uncharge(&ia->cgroup, ia, RDMACG_RESOURCE_HCA_HANDLE);
+	module_put(pinned_driver(ia));
 	daplt_device_drop(ia->device);
 }
 

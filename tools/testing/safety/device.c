@@ -151,11 +151,11 @@ TEST_LIMIT(device_removed_under_traffic, 60)
 	remove_under_traffic(ADMIN_REMOVE_DEVICE, ADMIN_ADD_DEVICE);
 }
 
-/* A device holds a reference to rxe's module, so there it has to go first. */
+/* rxe stays loaded while it has a device, and siw while that is in use. */
 TEST_LIMIT(driver_unloaded_under_traffic, 60)
 {
-	remove_under_traffic(transport_is("rxe") ? ADMIN_REMOVE_DEVICE " && rmmod rdma_rxe" :
-						   "rmmod siw",
+	remove_under_traffic("rmmod " DRIVER " 2>/dev/null || { " ADMIN_REMOVE_DEVICE
+			     " && rmmod " DRIVER "; }",
 			     "modprobe " DRIVER " && " ADMIN_ADD_DEVICE);
 }
 
