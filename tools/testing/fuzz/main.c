@@ -110,6 +110,7 @@ TEST_LIMIT(ioctls, 86400)
 {
 	uint64_t start = now_us(), duration = env_number("DURATION", 10) * 1000000, born[WORKERS];
 	uint64_t removal_us = duration < REMOVAL_US ? duration * 2 / 3 : REMOVAL_US;
+	uint64_t next_removal = start + removal_us;
 	unsigned int workers = 0, removals = 0;
 	pid_t pids[WORKERS] = {};
 
@@ -130,9 +131,10 @@ TEST_LIMIT(ioctls, 86400)
 			born[i] = now_us();
 			workers++;
 		}
-		if (now_us() - start > (removals + 1) * removal_us) {
+		if (now_us() > next_removal) {
 			admin(ADMIN_REMOVE_DEVICE " && " ADMIN_ADD_DEVICE);
 			removals++;
+			next_removal = now_us() + removal_us;
 		}
 		usleep(TICK_US);
 	}
