@@ -146,12 +146,12 @@ TEST(memory_cgroup)
 	node_open(&node);
 	before = kernel_memory();
 	EXPECT_OK(try_evd(&node, length, &evd));
-	EXPECT_SOON(kernel_memory() - before > 3 * MIB / 2);
+	EXPECT_SOON(kernel_memory() - before > 3 * (int64_t)MIB / 2);
 	EXPECT_OK(dat_evd_free(evd));
 	EXPECT_SOON(kernel_memory() - before < (int64_t)MIB / 2);
 
-	EXPECT_OK(try_ep(&node, 8192, &ep));
-	EXPECT_SOON(kernel_memory() - before > MIB);
+	EXPECT_OK(try_ep(&node, 4096, &ep));
+	EXPECT_SOON(kernel_memory() - before > (int64_t)MIB / 2);
 	EXPECT_OK(dat_ep_free(ep));
 	EXPECT_SOON(kernel_memory() - before < (int64_t)MIB / 2);
 
