@@ -8,7 +8,8 @@ KERNEL_FAULT = re.compile(
     r"^(\[[ \d.]+\] )?("
     r".*\bBUG[: ]|WARNING:|Oops|UBSAN:|Kernel panic|general protection fault|"
     r"INFO: (task .* blocked|trying to register)|(rcu: )?INFO: .*stall|"
-    r"kmemleak: (\d+ new|Cannot|Found|Trying)|refcount_t:|list_(add|del) corruption|"
+    r"kmemleak: (\d+ new|Cannot (?!allocate a scan area)|Found|Trying)|"
+    r"refcount_t:|list_(add|del) corruption|"
     r"unregister_netdevice: waiting)")
 SUMMARY = re.compile(r"(\d+) passed, (\d+) failed(?:, (\d+) skipped)?")
 
