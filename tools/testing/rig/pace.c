@@ -2,10 +2,12 @@
 /*
  * Preloaded into the stock tools, so that a suite can follow and pace them.
  *
- * They have two races that any provider can lose. The servers of dtest and
+ * They have three races that any provider can lose. The servers of dtest and
  * dtestx announce their address before they listen, so a quick client is
  * refused. dapltest's quit client disconnects abruptly as soon as it has the
  * server's message, so the device may never acknowledge that message.
+ * dtestcm's server fails if one connection ends before another is established,
+ * and ib_cm handles the messages of different connections in parallel.
  *
  * A server therefore says when it listens, and each connect and disconnect
  * waits for a byte of standard input, or for its end.
