@@ -90,7 +90,9 @@ static void describe_adapter(struct ia *ia, DAT_IA_ATTR *to)
 		.max_rdma_read_per_ep_in_guaranteed =
 			(uint64_t)from->max_reads_in * from->max_eps <= from->max_total_reads_in,
 		.max_rdma_read_per_ep_out_guaranteed = DAT_TRUE,
-		.extension_supported = DAT_EXTENSION_IB,
+		/* Programs take IB to mean immediate data. With none, libdat2 bars counters. */
+		.extension_supported =
+			from->caps & DAPLT_CAP_IMMEDIATE ? DAT_EXTENSION_IB : DAT_EXTENSION_IW,
 		.extension_version = DAT_IB_EXTENSION_VERSION,
 	};
 	memcpy(to->adapter_name, ia->base.provider->device_name,
