@@ -10,6 +10,13 @@
 #include <linux/sched/signal.h>
 #include <rdma/ib_verbs.h>
 
+/* sparse finds fault with the kernel's own inline body of this. */
+#ifdef __CHECKER__
+int daplt_dequeue_signal(void);
+#else
+#define daplt_dequeue_signal kernel_dequeue_signal
+#endif
+
 struct daplt_sigpipe {
 	sigset_t blocked;
 	bool active;
@@ -41,7 +48,7 @@ static inline void daplt_sigpipe_discard(struct daplt_sigpipe *state)
 	if (daplt_sigpipe_pending()) {
 		siginitsetinv(&others, sigmask(SIGPIPE));
 		sigprocmask(SIG_SETMASK, &others, NULL);
-		kernel_dequeue_signal();
+		daplt_dequeue_signal();
 	}
 	sigprocmask(SIG_SETMASK, &state->blocked, NULL);
 }

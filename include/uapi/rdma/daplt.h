@@ -15,7 +15,8 @@
  * grow only at the end: the module reads the fields it knows, requires the
  * rest to be zero, and writes back no more than both sides know. Reserved
  * fields and unknown flags must be zero. Layouts are the same for 32-bit and
- * 64-bit programs. A command that fails changes nothing.
+ * 64-bit programs. A command that fails changes nothing, unless its structure
+ * is unmapped while it runs: it may then give EFAULT after taking effect.
  *
  * A handle is never 0, and 0 stands for "none" wherever a handle is optional.
  * A context is the caller's own value, which events repeat.

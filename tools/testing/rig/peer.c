@@ -63,7 +63,7 @@ static int dial(int fd, const struct sockaddr *address, socklen_t length)
 	return connect(fd, address, length);
 }
 
-static _Noreturn void execute(char *text, size_t length, int listener)
+static void __attribute__((__noreturn__)) execute(char *text, size_t length, int listener)
 {
 	char *words[MAX_WORDS + 1] = {};
 	int count = 0;
@@ -83,7 +83,7 @@ static _Noreturn void execute(char *text, size_t length, int listener)
 	err(127, "%s", text);
 }
 
-static _Noreturn void answer(int caller)
+static void __attribute__((__noreturn__)) answer(int caller)
 {
 	int listener = open_socket("RIG_ADDRESS", 0, bind_and_listen), status;
 	struct pollfd ends[] = { { caller, POLLIN }, { -1, POLLIN } };
@@ -113,7 +113,7 @@ static _Noreturn void answer(int caller)
 	exit(0);
 }
 
-static _Noreturn void serve(void)
+static void __attribute__((__noreturn__)) serve(void)
 {
 	int listener = open_socket("RIG_ADDRESS", htons(PORT), bind_and_listen);
 
