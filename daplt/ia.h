@@ -72,6 +72,8 @@ enum daplt_quirks {
 	DAPLT_QUIRK_NO_LENGTH_ERROR = BIT(5),
 	/* The highest retry count means without end, and a lower one runs out on a lossy link. */
 	DAPLT_QUIRK_ENDLESS_RETRY = BIT(6),
+	/* The peer's orderly close fails the request being sent and the QP, even if it arrived. */
+	DAPLT_QUIRK_CLOSE_IS_FATAL = BIT(7),
 };
 
 /**

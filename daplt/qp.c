@@ -42,6 +42,10 @@ static void handle_event(struct ib_event *event, void *context)
 		break;
 	case IB_EVENT_QP_FATAL:
 	case IB_EVENT_QP_REQ_ERR:
+		/* The connection's close follows, whatever the cause. */
+		if (qp->obj.ia->quirks & DAPLT_QUIRK_CLOSE_IS_FATAL)
+			break;
+		fallthrough;
 	case IB_EVENT_QP_ACCESS_ERR:
 		/* With an SRQ, the end of the connection raises the endpoint's one alarm. */
 		if (!qp->srq && !READ_ONCE(qp->ending) && !test_bit(DAPLT_NEWS_FAILED, &qp->news))

@@ -126,8 +126,12 @@ static noinline void read_failure(struct daplt_qp *qp, const struct ib_wc *wc,
 				  struct daplt_event *event)
 {
 	enum ib_wc_status status = wc->status;
-	bool flushed = status == IB_WC_WR_FLUSH_ERR;
+	bool flushed;
 
+	if (qp->obj.ia->quirks & DAPLT_QUIRK_CLOSE_IS_FATAL && event->op != DAPLT_OP_RECV &&
+	    status == IB_WC_LOC_QP_OP_ERR)
+		status = IB_WC_WR_FLUSH_ERR;
+	flushed = status == IB_WC_WR_FLUSH_ERR;
 	/* The post was checked, so only freeing its LMR could have had the same effect. */
 	if (qp->obj.ia->quirks & DAPLT_QUIRK_NO_LENGTH_ERROR && event->op == DAPLT_OP_RECV &&
 	    (status == IB_WC_LOC_QP_OP_ERR || status == IB_WC_REM_INV_REQ_ERR))
