@@ -241,7 +241,8 @@ static __always_inline int prepare(struct daplt_qp *qp, const struct daplt_post 
 		return 0;
 	}
 	if (cmd->op <= DAPLT_OP_WRITE_IMMEDIATE) {
-		request->wr.ex.imm_data = cpu_to_be32(cmd->data);
+		/* OFA's provider sends the bytes as they lie in memory, and so must this. */
+		request->wr.ex.imm_data = (__force __be32)cmd->data;
 		return *length <= min(cmd->remote_length, qp->attr.max_rdma) ? 0 : -EMSGSIZE;
 	}
 	if (cmd->op == DAPLT_OP_READ)

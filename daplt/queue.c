@@ -156,7 +156,7 @@ static noinline void read_extras(struct daplt_qp *qp, const struct ib_wc *wc,
 		event->flags |= DAPLT_EVENT_IMMEDIATE;
 		if (wc->opcode == IB_WC_RECV_RDMA_WITH_IMM)
 			event->flags |= DAPLT_EVENT_WRITTEN;
-		event->data = be32_to_cpu(wc->ex.imm_data);
+		event->data = (__force u32)wc->ex.imm_data;
 	} else {
 		event->flags |= DAPLT_EVENT_INVALIDATED;
 		event->data = wc->ex.invalidate_rkey;
