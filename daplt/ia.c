@@ -162,8 +162,11 @@ void daplt_ia_read_counters(struct daplt_ia *ia, u64 *counters)
 {
 	int i;
 
+	/* A request is counted just after its event appears, under this lock. */
+	mutex_lock(&ia->backlog_lock);
 	for (i = 0; i < DAPLT_COUNTERS; i++)
 		counters[i] = atomic64_read(&ia->counters[i]);
+	mutex_unlock(&ia->backlog_lock);
 }
 
 int daplt_ia_query(struct daplt_ia *ia, void *arg)
