@@ -278,7 +278,9 @@ TEST_LIMIT(interface_down_and_up, 60)
 	expect_no_connection(&pair, next_qualifier());
 	disconnect_both(&pair);
 	admin(ADMIN_LINK_UP);
-	if (admin_device_is_deaf()) {
+	/* The rxe of Linux 6.1 fails in the same way, but does not show it. */
+	if (admin_device_is_deaf() ||
+	    (transport_is("rxe") && !strcmp(env_string("KERNEL"), "6.1"))) {
 		expect_no_connection(&pair, qualifier);
 		admin(ADMIN_REMOVE_DEVICE " && " ADMIN_ADD_DEVICE);
 		expect_device_works();
