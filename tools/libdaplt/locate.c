@@ -41,6 +41,31 @@ bool read_attribute(char *value, size_t size, const char *path, ...)
 	return found;
 }
 
+/* The siw of Linux 6.1 shows its interface only by starting its GID with the MAC address. */
+static bool interface_by_gid(const char *device, unsigned int port, char interface[IF_NAMESIZE])
+{
+	char gid[48], wanted[32], mac[32];
+	struct if_nameindex *all;
+	bool found = false;
+
+	if (!read_attribute(gid, sizeof(gid), RDMA_CLASS "/%s/ports/%u/gids/0", device, port) ||
+	    strlen(gid) < 14)
+		return false;
+	snprintf(wanted, sizeof(wanted), "%.2s:%.2s:%.2s:%.2s:%.2s:%.2s", gid, gid + 2, gid + 5,
+		 gid + 7, gid + 10, gid + 12);
+	all = if_nameindex();
+	if (!all)
+		return false;
+	for (struct if_nameindex *one = all; one->if_name && !found; one++) {
+		found = read_attribute(mac, sizeof(mac), "/sys/class/net/%s/address",
+				       one->if_name) && !strcmp(mac, wanted);
+		if (found)
+			snprintf(interface, IF_NAMESIZE, "%s", one->if_name);
+	}
+	if_freenameindex(all);
+	return found;
+}
+
 /* RoCE and iWARP name a port's interface in its first GID; IPoIB shares its parent device. */
 bool port_interface(const char *device, unsigned int port, char interface[IF_NAMESIZE])
 {
@@ -55,7 +80,7 @@ bool port_interface(const char *device, unsigned int port, char interface[IF_NAM
 	snprintf(path, sizeof(path), RDMA_CLASS "/%s/device/net", device);
 	folder = opendir(path);
 	if (!folder)
-		return false;
+		return interface_by_gid(device, port, interface);
 	while ((entry = readdir(folder))) {
 		const char *name = entry->d_name;
 		size_t length = strlen(name);
