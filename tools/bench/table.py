@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """The results as Markdown tables. A figure that misses its target is starred."""
 
-from collections import Counter
 from statistics import median
 
 from results import COMPARISONS, LIMITS, Comparison, Limit, Run, level, ratio, samples
@@ -40,7 +39,12 @@ def details(name: str, run: Run) -> str:
     rows += [[one.title, *median_cells(samples(run, one.metric, "daplt")),
               *median_cells(samples(run, one.metric, "ofa")), ratio_cell(run, one)]
              for one in COMPARISONS]
-    failures = [f"{count} failed: {what}" for what, count in Counter(run["failures"]).items()]
+    reasons: dict[str, list[str]] = {}
+    for failure in run["failures"]:
+        what, _, why = failure.partition(": ")
+        reasons.setdefault(what, []).append(why)
+    failures = [f"{what} failed {len(why)} times, last with: {why[-1]}"
+                for what, why in reasons.items()]
     return "\n".join([f"{name}: {unit} for one operation; host load {run['load']}", "",
                       layout(rows), "", *(failures or ["No run failed."])])
 
