@@ -102,7 +102,7 @@ lint:
 
 ifeq ($(BUILD),build/coverage)
 $(call objects,$(provider_sources)): cflags += --coverage -fprofile-update=atomic -O0
-$(provider) $(dapltctl): private ldflags += --coverage
+$(provider) $(dapltctl) $(BUILD)/other-abi/dapltctl: private ldflags += --coverage
 endif
 
 coverage:
