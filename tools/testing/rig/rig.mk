@@ -102,7 +102,8 @@ lint:
 
 ifeq ($(BUILD),build/coverage)
 $(call objects,$(provider_sources)): cflags += --coverage -fprofile-update=atomic -O0
-$(provider) $(dapltctl) $(BUILD)/other-abi/dapltctl: private ldflags += --coverage
+$(provider) $(dapltctl) $(addprefix $(BUILD)/other-abi/,dapltctl libdaplt.so.2): \
+	private ldflags += --coverage
 endif
 
 coverage:
