@@ -10,10 +10,13 @@
  * and ib_cm handles the messages of different connections in parallel.
  *
  * A server therefore says when it listens, and each connect and disconnect
- * waits for a byte of standard input, or for its end.
+ * waits for a byte of standard input, or for its end. A disconnect also waits
+ * while the file $PACE_HOLD exists.
  */
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 #include <dat2/udat.h>
 
 static void __attribute__((__constructor__)) print_by_lines(void)
@@ -45,7 +48,10 @@ DAT_RETURN dat_ep_connect(DAT_EP_HANDLE ep, DAT_IA_ADDRESS_PTR address, DAT_CONN
 DAT_RETURN dat_ep_disconnect(DAT_EP_HANDLE ep, DAT_CLOSE_FLAGS flags)
 {
 	typeof(dat_ep_disconnect) *real = dlsym(RTLD_NEXT, __func__);
+	const char *hold = getenv("PACE_HOLD");
 
 	getchar();
+	while (hold && !access(hold, F_OK))
+		usleep(10000);
 	return real(ep, flags);
 }
