@@ -99,7 +99,8 @@ TEST(local_contexts)
 
 TEST(read_only_memory_cannot_be_made_writable)
 {
-	uint8_t *data = marked_memory(PAGE);
+	/* Private, because Linux 6.1 cannot register a read-only shared mapping at all. */
+	uint8_t *data = map_memory(PAGE);
 	struct region region;
 	DAT_RMR_TRIPLET window;
 	DAT_RMR_HANDLE rmr;
