@@ -55,3 +55,9 @@ DAT_RETURN dat_ep_disconnect(DAT_EP_HANDLE ep, DAT_CLOSE_FLAGS flags)
 		usleep(10000);
 	return real(ep, flags);
 }
+
+/* libdat2 can unload OFA's provider while that still has a thread running in it. */
+int dlclose(void *library)
+{
+	return 0;
+}
