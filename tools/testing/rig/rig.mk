@@ -63,7 +63,7 @@ needed := $(or $(filter $(BUILD)/tests/$(suite),$(tests)), \
 	$(if $(filter stock load lint install,$(suite)),$(product)),$(tools) $(tests))
 
 prepare: $(product) $(needed) $(helpers) \
-	$(foreach k,$(filter-out host,$(K) $(PEER)),$(call guest_module,$k))
+	$(foreach k,$(filter-out host,$(K) $(PEER)),$(BUILD)/kernel/$k/vmlinuz $(call guest_module,$k))
 
 guest_options = --build $(BUILD) --kernel $(K) --transport $(TRANSPORT) \
 	$(addprefix --peer ,$(PEER)) $(addprefix --coverage ,$(DAPLT_COVERAGE)) $(GUEST)
