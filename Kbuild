@@ -2,7 +2,7 @@
 # DAPLT_KUNIT=1 also builds the KUnit module; DAPLT_COVERAGE=gcov|kcov instruments daplt.
 
 parts := account address backlog cno conn cq device dto ep ep_cm ep_state evd evd_wait event ia \
-	list lmr main object peer pz qp queue request ring rmr sp srq table wire
+	iwarp list lmr main object peer pz qp queue request ring rmr siw sp srq table wire
 
 obj-m += daplt.o
 daplt-y := $(patsubst %,daplt/%.o,$(parts))
@@ -19,7 +19,7 @@ GCOV_PROFILE := $(if $(filter gcov,$(DAPLT_COVERAGE)),y)
 KCOV_INSTRUMENT := $(if $(filter kcov,$(DAPLT_COVERAGE)),y)
 
 # What this kernel has is found by compiling the parts of probe.c.
-probes := VM_FLAGS_SET RESIZE_CQ FD_FILE
+probes := VM_FLAGS_SET RESIZE_CQ FD_FILE TCP_LOOKUP
 probe = $(CC) $(c_flags) -fsyntax-only -DPROBE_$1 $< >/dev/null 2>&1
 
 quiet_cmd_probe = PROBE   $@

@@ -36,6 +36,8 @@ struct daplt_account *daplt_account_get(void)
 	account = kzalloc(sizeof(*account), GFP_KERNEL);
 	if (account) {
 		kref_init(&account->kref);
+		spin_lock_init(&account->dial_lock);
+		INIT_LIST_HEAD(&account->undialed);
 		account->uid = current_uid();
 		list_add(&account->link, &accounts);
 	}
@@ -86,17 +88,22 @@ void daplt_count_orphan(struct daplt_object *obj)
 	obj->counted = true;
 }
 
-/* Makes @obj count as @entries in all. Only an increase can fail. */
+/* Changes a charge to @entries in all. Only an increase can fail. */
+int daplt_charge_entries(struct daplt_ia *ia, u32 *charged, u32 entries)
+{
+	atomic_long_t *count = &ia->account->entries;
+
+	if (entries <= *charged)
+		atomic_long_sub(*charged - entries, count);
+	else if (!add_below(count, entries - *charged, READ_ONCE(max_entries)))
+		return -EOVERFLOW;
+	*charged = entries;
+	return 0;
+}
+
 int daplt_count_entries(struct daplt_object *obj, u32 entries)
 {
-	atomic_long_t *count = &obj->ia->account->entries;
-
-	if (entries <= obj->entries)
-		atomic_long_sub(obj->entries - entries, count);
-	else if (!add_below(count, entries - obj->entries, READ_ONCE(max_entries)))
-		return -EOVERFLOW;
-	obj->entries = entries;
-	return 0;
+	return daplt_charge_entries(obj->ia, &obj->entries, entries);
 }
 
 /* Gives back all that @obj was charged. The caller holds the device. */

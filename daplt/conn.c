@@ -13,7 +13,7 @@
 
 #include "conn.h"
 #include "ep.h"
-#include "sigpipe.h"
+#include "siw.h"
 #include "trace.h"
 
 /* Longer than ARP's three tries. */
@@ -54,9 +54,13 @@ static int bind_error(const struct rdma_cm_id *id, int error)
 	}
 }
 
-/* A cm_id on @address, or an ERR_PTR(). For commands only: the port may need a capability. */
-struct rdma_cm_id *daplt_bind_id(const struct daplt_address *address, enum ib_qp_type type,
-				 rdma_cm_event_handler handler, void *context)
+/*
+ * Makes a cm_id on @address. For commands only: the port may need a capability.
+ * Even after an error the caller may be left with @made, since only it knows
+ * whether its locks allow a cm_id to be destroyed.
+ */
+int daplt_bind_id(const struct daplt_address *address, enum ib_qp_type type,
+		  rdma_cm_event_handler handler, void *context, struct rdma_cm_id **made)
 {
 	union daplt_sockaddr sockaddr;
 	struct rdma_cm_id *id;
@@ -64,18 +68,28 @@ struct rdma_cm_id *daplt_bind_id(const struct daplt_address *address, enum ib_qp
 
 	/* rxe works only there, and siw makes a listener's socket in the caller's namespace. */
 	if (!net_eq(current->nsproxy->net_ns, &init_net))
-		return ERR_PTR(-ENONET);
+		return -ENONET;
 	id = rdma_create_id(&init_net, handler, context,
 			    type == IB_QPT_UD ? RDMA_PS_UDP : RDMA_PS_TCP, type);
 	if (IS_ERR(id))
-		return ERR_PTR(-ENOMEM);
+		return -ENOMEM;
+	*made = id;
 	daplt_address_to_sockaddr(address, &sockaddr);
 	ret = rdma_bind_addr(id, &sockaddr.any);
-	if (!ret && id->device)
-		return id;
-	ret = bind_error(id, ret);
-	rdma_destroy_id(id);
-	return ERR_PTR(ret);
+	return !ret && id->device ? 0 : bind_error(id, ret);
+}
+
+/* The same, for an open IA, whose address may have gone or moved to another interface. */
+int daplt_bind_ia(struct daplt_ia *ia, const struct daplt_address *address, enum ib_qp_type type,
+		  rdma_cm_event_handler handler, void *context, struct rdma_cm_id **made)
+{
+	int ret = daplt_bind_id(address, type, handler, context, made);
+
+	if (ret)
+		return ret == -ENXIO ? -EADDRNOTAVAIL : ret;
+	if ((*made)->device != ia->device->ib || (*made)->port_num != ia->attr.port)
+		return -EADDRNOTAVAIL;
+	return 0;
 }
 
 /* Under the device's lock. */
@@ -99,7 +113,7 @@ void daplt_conns_stop_lingering(struct daplt_device *device)
 	spin_unlock(&device->lock);
 }
 
-static void tell_owner(struct daplt_conn *conn, const struct daplt_cm_event *event)
+void daplt_conn_tell(struct daplt_conn *conn, const struct daplt_cm_event *event)
 {
 	bool over = event->input == DAPLT_IN_CLOSED || event->input == DAPLT_IN_CM_ERROR ||
 		    event->input == DAPLT_IN_REJ || event->input == DAPLT_IN_PEER_REJ;
@@ -124,9 +138,10 @@ static int handle_event(struct rdma_cm_id *id, struct rdma_cm_event *from)
 	trace_daplt_cm_event(conn->owner, from);
 	if (from->event == RDMA_CM_EVENT_ADDR_RESOLVED) {
 		if (!READ_ONCE(conn->abandoned) && rdma_resolve_route(id, RESOLVE_MS))
-			tell_owner(conn, &event);
+			daplt_conn_tell(conn, &event);
 	} else if (daplt_wire_read_event(id, from, &event)) {
-		tell_owner(conn, &event);
+		if (event.input != DAPLT_IN_ESTABLISHED || daplt_iwarp_is_ready(conn))
+			daplt_conn_tell(conn, &event);
 	}
 	return 0;
 }
@@ -140,7 +155,8 @@ static void reap_conn(struct work_struct *work)
 	list_del_init(&conn->link);
 	spin_unlock(&device->lock);
 
-	rdma_destroy_id(conn->id);
+	if (conn->id)
+		rdma_destroy_id(conn->id);
 	if (conn->qp)
 		daplt_drop(conn->qp);
 	if (conn->owner)
@@ -181,7 +197,7 @@ void daplt_conn_abandon(struct daplt_conn *conn)
 }
 
 /* Returns whether the answer can still come. */
-static bool expect_answer(struct daplt_conn *conn)
+bool daplt_conn_expect_answer(struct daplt_conn *conn)
 {
 	bool busy;
 
@@ -192,23 +208,6 @@ static bool expect_answer(struct daplt_conn *conn)
 	return busy;
 }
 
-/* siw connects its socket inside rdma_connect(), which can take minutes. */
-static void dial(struct work_struct *work)
-{
-	struct daplt_conn *conn = container_of(work, struct daplt_conn, dial);
-	struct daplt_cm_event event = { .input = DAPLT_IN_NONE };
-	int ret = 0;
-
-	if (!READ_ONCE(conn->abandoned) && expect_answer(conn))
-		ret = rdma_connect(conn->id, &conn->param);
-	if (ret == -ECONNREFUSED || ret == -ECONNRESET || ret == -EPIPE)
-		event.input = DAPLT_IN_REJ;
-	else if (ret)
-		event.input = DAPLT_IN_CM_ERROR;
-	tell_owner(conn, &event);
-	daplt_conn_put(conn);
-}
-
 static struct daplt_conn *conn_alloc(struct daplt_device *device)
 {
 	struct daplt_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL_ACCOUNT);
@@ -216,10 +215,10 @@ static struct daplt_conn *conn_alloc(struct daplt_device *device)
 	if (!conn)
 		return NULL;
 	kref_init(&conn->kref);
+	refcount_inc(&device->holds);
 	conn->device = device;
 	INIT_LIST_HEAD(&conn->link);
 	INIT_DELAYED_WORK(&conn->reap, reap_conn);
-	INIT_WORK(&conn->dial, dial);
 	return conn;
 }
 
@@ -242,22 +241,14 @@ struct daplt_conn *daplt_conn_create(struct daplt_object *owner, daplt_conn_hand
 {
 	struct daplt_ia *ia = owner->ia;
 	struct daplt_conn *conn = conn_alloc(ia->device);
-	struct rdma_cm_id *id;
+	int ret;
 
 	if (!conn)
 		return ERR_PTR(-ENOMEM);
-	id = daplt_bind_id(&ia->address, type, handle_event, conn);
-	if (IS_ERR(id)) {
-		kfree(conn);
-		return id == ERR_PTR(-ENXIO) ? ERR_PTR(-EADDRNOTAVAIL) : ERR_CAST(id);
-	}
-	conn->id = id;
-	refcount_inc(&ia->device->holds);
-
-	/* The address may have moved to another interface. */
-	if (id->device != ia->device->ib || id->port_num != ia->attr.port) {
+	ret = daplt_bind_ia(ia, &ia->address, type, handle_event, conn, &conn->id);
+	if (ret) {
 		daplt_conn_put(conn);
-		return ERR_PTR(-EADDRNOTAVAIL);
+		return ERR_PTR(ret);
 	}
 	daplt_conn_give(conn, owner, handler);
 	return conn;
@@ -271,7 +262,6 @@ struct daplt_conn *daplt_conn_adopt(struct daplt_device *device, struct rdma_cm_
 	if (!conn)
 		return NULL;
 	conn->id = id;
-	refcount_inc(&device->holds);
 	id->context = conn;
 	id->event_handler = handle_event;
 	return conn;
@@ -313,25 +303,30 @@ int daplt_conn_request(struct daplt_conn *conn)
 {
 	if (!is_iwarp(conn))
 		return rdma_connect_locked(conn->id, &conn->param);
-	kref_get(&conn->kref);
-	queue_work(daplt_dial_wq, &conn->dial);
+	daplt_iwarp_connect(conn);
 	return 0;
+}
+
+/* Sends the reply, under the handler lock. */
+int daplt_conn_accept(struct daplt_conn *conn)
+{
+	return is_iwarp(conn) ? daplt_iwarp_accept(conn) : rdma_accept(conn->id, &conn->param);
 }
 
 /* Rejects a request in a way that its initiator cannot take for the consumer's. */
 void daplt_conn_refuse(struct rdma_cm_id *id)
 {
-	struct daplt_sigpipe sigpipe;
+	struct daplt_signals signals;
 
-	daplt_sigpipe_block(&sigpipe, id->device);
+	daplt_siw_hide_signals(&signals, id->device);
 	rdma_reject(id, NULL, 0, IB_CM_REJ_NO_RESOURCES);
-	daplt_sigpipe_discard(&sigpipe);
+	daplt_siw_restore_signals(&signals);
 }
 
 /* Sends a DREQ, and returns whether DAPLT_IN_CLOSED will follow. On iWARP the QP hangs up. */
 bool daplt_conn_hang_up(struct daplt_conn *conn)
 {
-	if (is_iwarp(conn) || !expect_answer(conn))
+	if (is_iwarp(conn) || !daplt_conn_expect_answer(conn))
 		return false;
 	rdma_disconnect(conn->id);
 	return true;

@@ -72,7 +72,10 @@ typedef void daplt_conn_handler(struct daplt_object *owner, struct daplt_conn *c
  * @busy: an answer is due, for which it is worth keeping without an owner
  * @link: in the device's list while it is kept so
  * @reap: destroys it
- * @dial: runs an iWARP connect
+ * @start: runs an iWARP connect, or waits for the initiator of an accepted one
+ * @turn: in its user's list, while that connect waits for a worker
+ * @request_bytes: what an accepted connection on siw had received by then
+ * @greeting_deadline: when to stop waiting for more, in jiffies
  * @param: for the connect or accept
  * @data: the private data for that
  */
@@ -88,7 +91,10 @@ struct daplt_conn {
 	bool busy;
 	struct list_head link;
 	struct delayed_work reap;
-	struct work_struct dial;
+	struct work_struct start;
+	struct list_head turn;
+	u64 request_bytes;
+	unsigned long greeting_deadline;
 	struct rdma_conn_param param;
 	struct daplt_private_data data;
 };
@@ -127,18 +133,23 @@ bool daplt_wire_read_event(struct rdma_cm_id *id, struct rdma_cm_event *from,
 
 /* conn.c */
 u64 daplt_peer_timeout_us(void);
-struct rdma_cm_id *daplt_bind_id(const struct daplt_address *address, enum ib_qp_type type,
-				 rdma_cm_event_handler handler, void *context);
+int daplt_bind_id(const struct daplt_address *address, enum ib_qp_type type,
+		  rdma_cm_event_handler handler, void *context, struct rdma_cm_id **made);
+int daplt_bind_ia(struct daplt_ia *ia, const struct daplt_address *address, enum ib_qp_type type,
+		  rdma_cm_event_handler handler, void *context, struct rdma_cm_id **made);
 struct daplt_conn *daplt_conn_create(struct daplt_object *owner, daplt_conn_handler *handler,
 				     enum ib_qp_type type);
 struct daplt_conn *daplt_conn_adopt(struct daplt_device *device, struct rdma_cm_id *id);
 void daplt_conn_give(struct daplt_conn *conn, struct daplt_object *owner,
 		     daplt_conn_handler *handler);
+void daplt_conn_tell(struct daplt_conn *conn, const struct daplt_cm_event *event);
+bool daplt_conn_expect_answer(struct daplt_conn *conn);
 void daplt_conn_put(struct daplt_conn *conn);
 void daplt_conn_abandon(struct daplt_conn *conn);
 int daplt_conn_resolve(struct daplt_conn *conn, const struct daplt_address *address);
 void daplt_conn_set_qp(struct daplt_conn *conn, struct daplt_qp *qp, u8 reads_in, u8 reads_out);
 int daplt_conn_request(struct daplt_conn *conn);
+int daplt_conn_accept(struct daplt_conn *conn);
 void daplt_conn_refuse(struct rdma_cm_id *id);
 bool daplt_conn_hang_up(struct daplt_conn *conn);
 void daplt_conns_stop_lingering(struct daplt_device *device);
@@ -149,6 +160,11 @@ int daplt_request_announce(struct daplt_sp *sp, struct daplt_conn *conn,
 int daplt_request_propose(struct daplt_ep *ep, u64 cookie);
 void daplt_requests_each(struct daplt_ia *ia, void (*end)(struct daplt_object *obj));
 void daplt_release_ep(struct daplt_ep *ep);
+
+/* iwarp.c */
+void daplt_iwarp_connect(struct daplt_conn *conn);
+int daplt_iwarp_accept(struct daplt_conn *conn);
+bool daplt_iwarp_is_ready(struct daplt_conn *conn);
 
 /* sp.c */
 int daplt_sp_hand_over(struct daplt_ia *from, u16 port, struct daplt_conn *conn,

@@ -64,7 +64,7 @@ static __always_inline void poll(struct daplt_cq *cq)
 			if (unlikely(cq->srq))
 				daplt_srq_complete(cq, &wcs[i]);
 			else
-				daplt_queue_complete(&wcs[i]);
+				daplt_queue_complete(cq, &wcs[i]);
 		}
 		left -= count;
 	} while (count == BATCH && left > 0);
@@ -128,6 +128,19 @@ void daplt_evd_reap(struct daplt_evd *evd)
 	mutex_unlock(&evd->reap_lock);
 }
 
+/* The driver charges its memory to nobody. The limit on objects bounds the smallest CQs. */
+static int charge(struct daplt_cq *cq, u32 size)
+{
+	return daplt_charge_entries(cq->evd->obj.ia, &cq->charged, size - min(size, MIN_SIZE));
+}
+
+static void free_cq(struct daplt_cq *cq)
+{
+	daplt_cgroup_uncharge(&cq->cgroup, cq->evd->obj.ia, RDMACG_RESOURCE_HCA_OBJECT);
+	charge(cq, 0);
+	kfree(cq);
+}
+
 static struct daplt_cq *create(struct daplt_evd *evd, u32 size, bool solicited)
 {
 	struct daplt_ia *ia = evd->obj.ia;
@@ -142,26 +155,25 @@ static struct daplt_cq *create(struct daplt_evd *evd, u32 size, bool solicited)
 	cq = kzalloc(sizeof(*cq), GFP_KERNEL_ACCOUNT);
 	if (!cq)
 		return ERR_PTR(-ENOMEM);
-	ret = daplt_cgroup_charge(&cq->cgroup, ia, RDMACG_RESOURCE_HCA_OBJECT);
-	if (ret)
-		goto err_free;
-
 	cq->evd = evd;
 	cq->size = attr.cqe;
 	cq->solicited = solicited;
+	ret = charge(cq, cq->size) ?:
+	      daplt_cgroup_charge(&cq->cgroup, ia, RDMACG_RESOURCE_HCA_OBJECT);
+	if (ret)
+		goto err_free;
+
 	cq->ib = ib_create_cq(device, handle_completion, handle_error, cq, &attr);
 	if (IS_ERR(cq->ib)) {
 		ret = daplt_verbs_error(PTR_ERR(cq->ib));
-		goto err_uncharge;
+		goto err_free;
 	}
 	arm(cq);
 	list_add_tail(&cq->link, &evd->cqs);
 	return cq;
 
-err_uncharge:
-	daplt_cgroup_uncharge(&cq->cgroup, ia, RDMACG_RESOURCE_HCA_OBJECT);
 err_free:
-	kfree(cq);
+	free_cq(cq);
 	return ERR_PTR(ret);
 }
 
@@ -184,13 +196,10 @@ static void await_notification(struct daplt_cq *cq)
 /* @cq is off the list and has no QPs. */
 static void destroy(struct daplt_cq *cq)
 {
-	struct daplt_ia *ia = cq->evd->obj.ia;
-
-	if (ia->quirks & DAPLT_QUIRK_LATE_NOTIFY)
+	if (cq->evd->obj.ia->quirks & DAPLT_QUIRK_LATE_NOTIFY)
 		await_notification(cq);
 	ib_destroy_cq(cq->ib);
-	daplt_cgroup_uncharge(&cq->cgroup, ia, RDMACG_RESOURCE_HCA_OBJECT);
-	kfree(cq);
+	free_cq(cq);
 }
 
 static u32 round_size(u32 wanted)
@@ -292,10 +301,13 @@ int daplt_cq_resize(struct daplt_cq *cq, u32 entries)
 
 	mutex_lock(&cq->evd->reap_lock);
 	if (entries > cq->size) {
-		ret = ib_resize_cq(cq->ib, entries);
+		ret = charge(cq, entries);
+		if (!ret && ib_resize_cq(cq->ib, entries))
+			ret = -ENOMEM;
 		if (!ret)
 			cq->size = entries;
+		charge(cq, cq->size);
 	}
 	mutex_unlock(&cq->evd->reap_lock);
-	return ret ? daplt_verbs_error(ret) : 0;
+	return ret;
 }

@@ -19,9 +19,10 @@ struct driver {
 static const struct driver drivers[] = {
 	{ RDMA_DRIVER_RXE,
 	  DAPLT_QUIRK_RESET_ONLY | DAPLT_QUIRK_LOSES_SRQ_RECEIVE | DAPLT_QUIRK_LATE_NOTIFY |
-	  DAPLT_QUIRK_NO_LENGTH_ERROR | DAPLT_QUIRK_ENDLESS_RETRY },
+	  DAPLT_QUIRK_NO_LENGTH_ERROR | DAPLT_QUIRK_ENDLESS_RETRY | DAPLT_QUIRK_REPEATS_REG },
 	{ RDMA_DRIVER_SIW,
-	  DAPLT_QUIRK_NO_FAST_REG | DAPLT_QUIRK_NO_FENCED_READ | DAPLT_QUIRK_CLOSE_IS_FATAL },
+	  DAPLT_QUIRK_NO_FAST_REG | DAPLT_QUIRK_NO_FENCED_READ | DAPLT_QUIRK_CLOSE_IS_FATAL |
+	  DAPLT_QUIRK_RACY_START | DAPLT_QUIRK_ATOMIC_UNPIN },
 	{ RDMA_DRIVER_BNXT_RE },
 	{ RDMA_DRIVER_CXGB4 },
 	{ RDMA_DRIVER_ERDMA },
@@ -72,7 +73,7 @@ static void find_limits(struct daplt_ia_attr *attr, struct ib_device *ib, u32 qu
 {
 	const struct ib_device_attr *has = &ib->attrs;
 	u32 segments = min_t(u32, min(has->max_send_sge, has->max_recv_sge), DAPLT_MAX_SEGMENTS);
-	u32 depth = min(has->max_qp_wr, has->max_cqe);
+	u32 depth = min(has->max_qp_wr, has->max_cqe) - !!(quirks & DAPLT_QUIRK_RACY_START);
 
 	/* A read becomes one work request a segment where the device cannot scatter it. */
 	if (has->max_sge_rd < segments)

@@ -14,6 +14,13 @@ struct rdma_cm_id;
 
 #define DAPLT_REQUEST_FLAGS	(DAPLT_POST_SUPPRESS | DAPLT_POST_QUIET | DAPLT_POST_FENCE)
 
+/*
+ * A work request's ID points to its slot, with this bit set for an SRQ's. It is
+ * checked before it is followed: given a malformed header, siw completes
+ * whichever request it last had in hand, or none, on either of the QP's CQs.
+ */
+#define DAPLT_ID_SRQ		1UL
+
 /**
  * struct daplt_slot - an outstanding post. It is free again once its event is in the ring.
  * @notice: its event, filled in by the post and finished by the completion
@@ -105,6 +112,7 @@ enum daplt_news {
  * @split_reads: a read needs one work request for each segment
  * @watched: the endpoint's timer must watch over its requests
  * @reads_out: the negotiated limit; under the post lock
+ * @last_bind: how many requests had been posted with the last registration; likewise
  * @sq: its requests
  * @rq: its receives
  * @segments: of each receive slot, as the consumer gave them
@@ -131,6 +139,7 @@ struct daplt_qp {
 	bool split_reads;
 	bool watched;
 	u8 reads_out;
+	u32 last_bind;
 	struct daplt_queue sq;
 	struct daplt_queue rq;
 	union daplt_sge *segments;
@@ -273,7 +282,7 @@ bool daplt_queue_has_notices(const struct daplt_queue *queue);
 void daplt_queue_cancel_notices(struct daplt_queue *queue);
 /* queue.c: under the reap lock */
 void daplt_queue_retire(struct daplt_queue *queue);
-void daplt_queue_complete(const struct ib_wc *wc);
+void daplt_queue_complete(struct daplt_cq *cq, const struct ib_wc *wc);
 void daplt_read_completion(struct daplt_qp *qp, const struct ib_wc *wc, struct daplt_event *event);
 
 static inline u32 daplt_queue_outstanding(const struct daplt_queue *queue)
@@ -285,6 +294,7 @@ static inline u32 daplt_queue_outstanding(const struct daplt_queue *queue)
 struct daplt_qp *daplt_qp_create(struct daplt_ep *ep, const struct daplt_ep_config *config);
 void daplt_qp_start(struct daplt_qp *qp);
 int daplt_qp_ready(struct daplt_qp *qp, struct rdma_cm_id *id, u8 reads_in, u8 reads_out);
+void daplt_qp_greet(struct daplt_qp *qp);
 void daplt_qp_open(struct daplt_qp *qp, u8 reads_out);
 void daplt_qp_release_receives(struct daplt_qp *qp, struct daplt_evd *evd,
 			       struct daplt_notice *first);

@@ -9,7 +9,6 @@
 #include "commands.h"
 #include "conn.h"
 #include "ep.h"
-#include "sigpipe.h"
 #include "trace.h"
 
 /* How long a graceful disconnect waits for its peer. A lost DREQ is sent again within this. */
@@ -86,20 +85,15 @@ static enum daplt_input confirm(struct daplt_ep *ep)
 
 static enum daplt_input reply(struct daplt_ep *ep)
 {
-	struct daplt_sigpipe sigpipe;
-	int ret;
-
 	if (!ep->conn)
 		return DAPLT_IN_CM_ERROR;
 	set_timer(ep, daplt_peer_timeout_us(), 0);
 	daplt_qp_start(ep->qp);
 	daplt_conn_set_qp(ep->conn, ep->qp, ep->reads_in, ep->reads_out);
-	if (daplt_qp_ready(ep->qp, ep->conn->id, ep->reads_in, ep->reads_out))
+	if (daplt_qp_ready(ep->qp, ep->conn->id, ep->reads_in, ep->reads_out) ||
+	    daplt_conn_accept(ep->conn))
 		return DAPLT_IN_CM_ERROR;
-	daplt_sigpipe_block(&sigpipe, ep->conn->id->device);
-	ret = rdma_accept(ep->conn->id, &ep->conn->param);
-	daplt_sigpipe_discard(&sigpipe);
-	return ret ? DAPLT_IN_CM_ERROR : DAPLT_IN_NONE;
+	return DAPLT_IN_NONE;
 }
 
 static enum daplt_input open(struct daplt_ep *ep, enum daplt_state from)
@@ -109,6 +103,8 @@ static enum daplt_input open(struct daplt_ep *ep, enum daplt_state from)
 	/* IB hardware soon gives up. TCP would try for a quarter of an hour, and rxe for ever. */
 	set_timer(ep, DAPLT_FOREVER,
 		  qp->watched ? div_u64(daplt_peer_timeout_us(), USEC_PER_MSEC) : 0);
+	if (from == DAPLT_CONNECTING && ep->obj.ia->quirks & DAPLT_QUIRK_RACY_START)
+		daplt_qp_greet(qp);
 	daplt_qp_open(qp, ep->reads_out);
 	daplt_qp_release_receives(qp, ep->config.connect_evd,
 				  prepare_event(ep, from, DAPLT_ESTABLISHED));

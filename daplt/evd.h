@@ -91,6 +91,7 @@ struct daplt_evd {
  * @ib: the verbs object
  * @cgroup: what that is charged to
  * @size: its entries
+ * @charged: how many of them count against the user
  * @reserved: how many of them are promised to queues
  * @users: how many queues those are
  * @permanent: it stays when it has no users
@@ -107,6 +108,7 @@ struct daplt_cq {
 	struct ib_cq *ib;
 	struct rdma_cgroup *cgroup;
 	u32 size;
+	u32 charged;
 	u32 reserved;
 	u32 users;
 	bool permanent;

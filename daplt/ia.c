@@ -112,20 +112,18 @@ static int ignore_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 static int attach(struct daplt_ia *ia)
 {
 	struct ib_qp_attr init = { .qp_state = IB_QPS_INIT };
-	struct rdma_cm_id *id;
+	struct rdma_cm_id *id = NULL;
 	int ret, mask;
 
-	id = daplt_bind_id(&ia->address, IB_QPT_RC, ignore_event, NULL);
-	if (IS_ERR(id))
-		return PTR_ERR(id);
-
-	if (rdma_init_qp_attr(id, &init, &mask)) {
+	ret = daplt_bind_id(&ia->address, IB_QPT_RC, ignore_event, NULL, &id);
+	if (!ret && rdma_init_qp_attr(id, &init, &mask))
 		ret = -ENXIO;
-	} else {
+	if (!ret) {
 		ia->pkey_index = init.pkey_index;
 		ret = daplt_device_attach(ia, id->device, id->port_num);
 	}
-	rdma_destroy_id(id);
+	if (id)
+		rdma_destroy_id(id);
 	return ret;
 }
 

@@ -19,7 +19,7 @@
 extern struct workqueue_struct *daplt_wq;
 /* Destroys cm_ids and used QPs, which may. */
 extern struct workqueue_struct *daplt_reap_wq;
-/* iWARP connects, which on siw do. */
+/* iWARP connects and accepts, which on siw do. */
 extern struct workqueue_struct *daplt_dial_wq;
 
 /* account.c */
@@ -30,12 +30,16 @@ struct daplt_account {
 	kuid_t uid;
 	atomic_long_t objects;
 	atomic_long_t entries;
+	spinlock_t dial_lock;	/* guards the rest; process context */
+	unsigned int dials;
+	struct list_head undialed;
 };
 
 struct daplt_account *daplt_account_get(void);
 void daplt_account_put(struct daplt_account *account);
 int daplt_count_object(struct daplt_object *obj);
 void daplt_count_orphan(struct daplt_object *obj);
+int daplt_charge_entries(struct daplt_ia *ia, u32 *charged, u32 entries);
 int daplt_count_entries(struct daplt_object *obj, u32 entries);
 void daplt_uncount(struct daplt_object *obj);
 int daplt_cgroup_charge(struct rdma_cgroup **cgroup, struct daplt_ia *ia,
@@ -74,6 +78,12 @@ enum daplt_quirks {
 	DAPLT_QUIRK_ENDLESS_RETRY = BIT(6),
 	/* The peer's orderly close fails the request being sent and the QP, even if it arrived. */
 	DAPLT_QUIRK_CLOSE_IS_FATAL = BIT(7),
+	/* A first message is overlooked, or fails the connect, if it comes too soon. */
+	DAPLT_QUIRK_RACY_START = BIT(8),
+	/* A transfer that outlives its MR unpins the pages, where it must not sleep. */
+	DAPLT_QUIRK_ATOMIC_UNPIN = BIT(9),
+	/* A retry runs the registrations behind it again, and they then fail. */
+	DAPLT_QUIRK_REPEATS_REG = BIT(10),
 };
 
 /**
@@ -110,7 +120,16 @@ void daplt_device_drop(struct daplt_device *device);
 /* The one translation of a driver's errors, which must not borrow the ABI's meanings. */
 static inline int daplt_verbs_error(long error)
 {
-	return error == -ENOMEM || error == -ENOSPC || error == -EBUSY ? -ENOMEM : -EIO;
+	switch (error) {
+	case -ENOMEM:
+	case -ENOSPC:
+	case -EBUSY:
+	case -ENOBUFS:
+	case -ENFILE:	/* rxe could not allocate a QP's socket */
+		return -ENOMEM;
+	default:
+		return -EIO;
+	}
 }
 
 /* ia.c */

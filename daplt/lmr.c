@@ -8,6 +8,7 @@
 
 #include "commands.h"
 #include "memory.h"
+#include "siw.h"
 
 int daplt_ib_access(const struct daplt_ia *ia, u32 rights)
 {
@@ -34,6 +35,7 @@ bool daplt_past_memlock(u64 more_pages)
 /* Pins and registers memory of the calling process. */
 struct ib_mr *daplt_register(struct daplt_pz *pz, u64 address, u64 length, u32 rights)
 {
+	int access = daplt_ib_access(pz->obj.ia, rights);
 	struct ib_mr *mr;
 	u64 end;
 
@@ -42,9 +44,12 @@ struct ib_mr *daplt_register(struct daplt_pz *pz, u64 address, u64 length, u32 r
 	    !access_ok(u64_to_user_ptr(address), length))
 		return ERR_PTR(-EFAULT);
 
-	mr = ib_reg_user_mr(pz->pd, address, length, address, daplt_ib_access(pz->obj.ia, rights));
-	if (!IS_ERR(mr))
+	mr = ib_reg_user_mr(pz->pd, address, length, address, access);
+	if (!IS_ERR(mr)) {
+		if (pz->obj.ia->quirks & DAPLT_QUIRK_ATOMIC_UNPIN && ib_access_writable(access))
+			daplt_siw_mark_dirty(address, length);
 		return mr;
+	}
 	/* Drivers report the limit as ENOMEM, or as EPERM if it is 0. */
 	if (daplt_past_memlock(daplt_page_count(address, length)))
 		return ERR_PTR(-ENOLCK);

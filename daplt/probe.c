@@ -9,6 +9,8 @@
 
 #if defined(PROBE_BASE) || defined(PROBE_RESIZE_CQ)
 #include <rdma/rdma_cm.h>
+#elif defined(PROBE_TCP_LOOKUP)
+#include <net/inet_hashtables.h>
 #endif
 
 int probe(void *arg);
@@ -30,5 +32,7 @@ int probe(void *arg)
 	return ib_resize_cq(arg, 0);
 #elif defined(PROBE_FD_FILE)
 	return !fd_file(fdget(0));
+#elif defined(PROBE_TCP_LOOKUP)
+	return !inet_lookup_established(arg, init_net.ipv4.tcp_death_row.hashinfo, 0, 0, 0, 0, 0);
 #endif
 }

@@ -9,7 +9,7 @@
 #include <rdma/rdma_cm_ib.h>
 
 #include "ep.h"
-#include "sigpipe.h"
+#include "siw.h"
 
 /* 0.64 ms. rdma_cm's default makes a send that beats its receive wait 655 ms. */
 #define RNR_TIMER	IB_RNR_TIMER_000_64
@@ -155,6 +155,12 @@ static int init_queues(struct daplt_qp *qp, const struct daplt_ep_config *config
 	qp->sq.work_requests = max(attr->request_depth, 1U);
 	if (qp->split_reads && attr->reads_out)
 		qp->sq.work_requests *= max(attr->request_segments, 1U);
+	/* For daplt_qp_greet(). */
+	if (ia->quirks & DAPLT_QUIRK_RACY_START)
+		qp->sq.work_requests++;
+	/* Every other request may be a bind that needs a fence. */
+	if (ia->quirks & DAPLT_QUIRK_REPEATS_REG)
+		qp->sq.work_requests += DIV_ROUND_UP(attr->request_depth, 2);
 	qp->sq.refused_flags = attr->flags & DAPLT_EP_QUIET_REQUESTS ? 0 : DAPLT_POST_QUIET;
 	qp->sq.mode = daplt_is_datagram(attr) ? DAPLT_QUEUE_OPEN : DAPLT_QUEUE_REFUSE;
 
@@ -309,6 +315,18 @@ int daplt_qp_ready(struct daplt_qp *qp, struct rdma_cm_id *id, u8 reads_in, u8 r
 	       follow_cm(qp, id, IB_QPS_RTS, reads_in, reads_out);
 }
 
+/*
+ * Tells the acceptor that it may send, with an empty write, which its consumer
+ * cannot see. If that fails, the connection is ending. Before daplt_qp_open().
+ */
+void daplt_qp_greet(struct daplt_qp *qp)
+{
+	/* A completion without an ID is ignored. No key is checked, but some adapters refuse 0. */
+	struct ib_rdma_wr greeting = { .wr.opcode = IB_WR_RDMA_WRITE, .rkey = 1 };
+
+	ib_post_send(qp->ib, &greeting.wr, NULL);
+}
+
 /* Lets requests be posted. */
 void daplt_qp_open(struct daplt_qp *qp, u8 reads_out)
 {
@@ -323,14 +341,21 @@ void daplt_qp_open(struct daplt_qp *qp, u8 reads_out)
 void daplt_qp_release_receives(struct daplt_qp *qp, struct daplt_evd *evd,
 			       struct daplt_notice *first)
 {
+	u32 retired;
+
 	mutex_lock(&qp->rq.evd->reap_lock);
 	if (evd)
 		daplt_evd_deliver(evd, first, true);
 	qp->rq.held = false;
-	if (qp->srq)
+	if (qp->srq) {
 		daplt_srq_release_early(qp);
-	else
+	} else {
+		retired = qp->rq.retired;
 		daplt_queue_retire(&qp->rq);
+		/* If one of them was solicited, its notification came too early. */
+		if (qp->rq.cq->solicited && qp->rq.retired != retired)
+			daplt_evd_notify(qp->rq.evd);
+	}
 	mutex_unlock(&qp->rq.evd->reap_lock);
 }
 
@@ -371,12 +396,12 @@ bool daplt_qp_has_failed(struct daplt_qp *qp)
 void daplt_qp_halt(struct daplt_qp *qp)
 {
 	struct daplt_ia *ia = qp->obj.ia;
-	struct daplt_sigpipe sigpipe;
+	struct daplt_signals signals;
 
 	if (daplt_is_iwarp(ia)) {
-		daplt_sigpipe_block(&sigpipe, qp->ib->device);
+		daplt_siw_hide_signals(&signals, qp->ib->device);
 		move_to(qp, IB_QPS_ERR, 0);
-		daplt_sigpipe_discard(&sigpipe);
+		daplt_siw_restore_signals(&signals);
 		return;
 	}
 	if (!(ia->quirks & DAPLT_QUIRK_RESET_ONLY)) {

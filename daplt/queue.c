@@ -184,13 +184,16 @@ void daplt_read_completion(struct daplt_qp *qp, const struct ib_wc *wc, struct d
 	read_completion(qp, wc, event);
 }
 
-void daplt_queue_complete(const struct ib_wc *wc)
+void daplt_queue_complete(struct daplt_cq *cq, const struct ib_wc *wc)
 {
 	struct daplt_slot *slot = (struct daplt_slot *)(uintptr_t)wc->wr_id;
-	struct daplt_queue *queue = slot->queue;
+	struct daplt_queue *queue;
 
+	if (unlikely(!slot || wc->wr_id & DAPLT_ID_SRQ))
+		return;
+	queue = slot->queue;
 	/* A driver that fails a request may flush it as well. */
-	if (unlikely(queue->closed || !slot->parts))
+	if (unlikely(queue->cq != cq || queue->closed || !slot->parts))
 		return;
 	read_completion(queue->qp, wc, &slot->notice.event);
 	slot->parts--;

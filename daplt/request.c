@@ -12,7 +12,7 @@
 #include "commands.h"
 #include "conn.h"
 #include "ep.h"
-#include "sigpipe.h"
+#include "siw.h"
 
 static unsigned int request_timeout = 120;
 module_param(request_timeout, uint, 0644);
@@ -343,17 +343,17 @@ int daplt_request_accept(struct daplt_ia *ia, void *arg)
 static int give_reject(struct daplt_request *request, void *arg, struct daplt_private_data *data)
 {
 	struct daplt_ia *ia = request->obj.ia;
-	struct daplt_sigpipe sigpipe;
+	struct daplt_signals signals;
 
 	if (data->length > (request->caller.datagram ? ia->attr.max_datagram_data :
 						       ia->attr.max_reject_data))
 		return -EINVAL;
 	daplt_wire_mark_reject(data);
 	if (request->conn) {
-		daplt_sigpipe_block(&sigpipe, request->conn->id->device);
+		daplt_siw_hide_signals(&signals, request->conn->id->device);
 		rdma_reject(request->conn->id, data->bytes, data->length,
 			    IB_CM_REJ_CONSUMER_DEFINED);
-		daplt_sigpipe_discard(&sigpipe);
+		daplt_siw_restore_signals(&signals);
 	}
 	daplt_count(ia, DAPLT_COUNT_REJECTS);
 	return 0;

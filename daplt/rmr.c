@@ -5,7 +5,7 @@
  * otherwise a user MR. Unbinding deregisters it.
  *
  * A window is held by its RMR, and by its bind until that completes, because
- * the work request points to the MR.
+ * the work request points to a fast-registered MR.
  */
 #include <linux/scatterlist.h>
 
@@ -21,7 +21,7 @@ struct daplt_rmr {
 struct daplt_window {
 	struct daplt_object obj;
 	struct daplt_pz *pz;
-	struct daplt_lmr *lmr;		/* used, until the window is unbound */
+	struct daplt_lmr *lmr;		/* used, for as long as the key may work */
 	struct daplt_rmr *rmr;		/* while bound; under the lock of the IA's windows */
 	struct daplt_evd *evd;		/* where its bind completes */
 	struct daplt_segment segment;
@@ -29,6 +29,7 @@ struct daplt_window {
 	u32 key;
 	struct ib_mr *mr;
 	/* For a fast-registered MR: */
+	u32 unbound_key;
 	struct sg_table sgt;
 	bool mapped;
 	u32 charged;
@@ -41,17 +42,29 @@ static bool is_writable(const struct daplt_window *window)
 	return window->rights & (DAPLT_REMOTE_WRITE | DAPLT_REMOTE_ATOMIC);
 }
 
+static void deregister(struct daplt_window *window)
+{
+	if (window->mr)
+		ib_dereg_mr(window->mr);
+	window->mr = NULL;
+	daplt_unuse(window->lmr);
+	window->lmr = NULL;
+}
+
+/* A user MR need not wait for a bind that is stuck behind other requests. */
 static void window_detach(struct daplt_object *obj)
 {
-	daplt_unuse(container_of(obj, struct daplt_window, obj)->lmr);
+	struct daplt_window *window = container_of(obj, struct daplt_window, obj);
+
+	if (!window->pinned)
+		deregister(window);
 }
 
 static void window_destroy(struct daplt_object *obj)
 {
 	struct daplt_window *window = container_of(obj, struct daplt_window, obj);
 
-	if (window->mr)
-		ib_dereg_mr(window->mr);
+	deregister(window);
 	if (window->mapped)
 		ib_dma_unmap_sgtable_attrs(obj->ia->device->ib, &window->sgt, DMA_BIDIRECTIONAL, 0);
 	sg_free_table(&window->sgt);
@@ -121,6 +134,7 @@ static int prepare_fast_mr(struct daplt_window *window, u32 count)
 	    window->sgt.nents)
 		return -EIO;
 	mr->iova = segment->address;
+	window->unbound_key = mr->rkey;
 	/* A device that reuses the MR's index at once must not bring its last key back. */
 	ib_update_fast_reg_key(mr, get_random_u8());
 	return 0;
@@ -265,11 +279,46 @@ static struct daplt_window *swap_window(struct daplt_rmr *rmr, struct daplt_wind
 	return old;
 }
 
+/*
+ * rxe would register the MR ahead of the requests before it, and again if one of
+ * those is retried. It does wait for them before an invalidation, which is
+ * harmless to an MR that is not yet valid, and so serves as a fence.
+ */
+static bool needs_fence(const struct daplt_qp *qp)
+{
+	return qp->obj.ia->quirks & DAPLT_QUIRK_REPEATS_REG && daplt_queue_outstanding(&qp->sq) &&
+	       qp->sq.posted != qp->last_bind;
+}
+
+static void post_registration(struct daplt_qp *qp, struct daplt_slot *slot,
+			      const struct daplt_window *window)
+{
+	struct ib_send_wr fence = {
+		.opcode = IB_WR_LOCAL_INV,
+		.ex.invalidate_rkey = window->unbound_key,
+	};
+	struct ib_reg_wr wr = {
+		.wr.opcode = IB_WR_REG_MR,
+		.wr.send_flags = slot->flags & DAPLT_POST_FENCE ? IB_SEND_FENCE : 0,
+		.mr = window->mr,
+		.key = window->key,
+		.access = daplt_ib_access(qp->obj.ia, window->rights & DAPLT_REMOTE_RIGHTS),
+	};
+	bool fenced = needs_fence(qp);
+
+	if (!daplt_queue_commit(&qp->sq, slot, 1 + fenced))
+		return;
+	qp->last_bind = qp->sq.posted;
+	if (fenced)
+		daplt_queue_send(&qp->sq, slot, &fence);
+	if (qp->sq.mode == DAPLT_QUEUE_OPEN)
+		daplt_queue_send(&qp->sq, slot, &wr.wr);
+}
+
 /* Takes @window. Once a slot is found nothing fails, so the RMR changes only then. */
 static int post_bind(struct daplt_ep *ep, struct daplt_rmr *rmr, struct daplt_window *window,
 		     const struct daplt_rmr_bind *cmd)
 {
-	struct ib_reg_wr wr = { .wr.opcode = IB_WR_REG_MR };
 	struct daplt_slot *slot;
 	struct daplt_qp *qp;
 
@@ -304,16 +353,13 @@ static int post_bind(struct daplt_ep *ep, struct daplt_rmr *rmr, struct daplt_wi
 		daplt_get(&qp->sq.evd->obj);
 		window->evd = qp->sq.evd;
 	}
-	/* A user MR is in force already, and its bind only keeps its place in the queue. */
-	if (window && window->pinned) {
-		wr.mr = window->mr;
-		wr.key = window->key;
-		wr.access = daplt_ib_access(rmr->obj.ia, window->rights & DAPLT_REMOTE_RIGHTS);
-	}
 	/* The old key must be dead before the new bind can be seen to complete. */
 	revoke_window(swap_window(rmr, window));
-	if (daplt_queue_commit(&qp->sq, slot, !!wr.mr))
-		daplt_queue_send(&qp->sq, slot, &wr.wr);
+	/* A user MR is in force already, and its bind only keeps its place in the queue. */
+	if (window && window->pinned)
+		post_registration(qp, slot, window);
+	else
+		daplt_queue_commit(&qp->sq, slot, 0);
 	mutex_unlock(&ep->post_lock);
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "conn.h"
 #include "ep.h"
+#include "siw.h"
 #include "trace.h"
 
 #define MIN_BACKLOG	256U
@@ -71,18 +72,22 @@ int daplt_sp_hand_over(struct daplt_ia *from, u16 port, struct daplt_conn *conn,
 	return ret;
 }
 
-/* The port is free, and no request can arrive, on return. Listeners never wait on the network. */
+/* The port is free, and no request can arrive, on return. */
 static void sp_stop(struct daplt_object *obj)
 {
 	struct daplt_sp *sp = container_of(obj, struct daplt_sp, obj);
+	struct daplt_signals signals;
 	size_t i;
 
 	mutex_lock(&sps_lock);
 	hash_del(&sp->link);
 	mutex_unlock(&sps_lock);
 	for (i = 0; i < ARRAY_SIZE(sp->ids); i++) {
-		if (sp->ids[i])
-			rdma_destroy_id(sp->ids[i]);
+		if (!sp->ids[i])
+			continue;
+		daplt_siw_hide_signals(&signals, obj->ia->device->ib);
+		rdma_destroy_id(sp->ids[i]);
+		daplt_siw_restore_signals(&signals);
 		sp->ids[i] = NULL;
 	}
 }
@@ -131,22 +136,19 @@ static int reserve(struct daplt_sp *sp, u32 handle)
 	return ret;
 }
 
-static int listen(struct daplt_sp *sp, enum ib_qp_type type, struct rdma_cm_id **listener)
+static int listen(struct daplt_sp *sp, enum ib_qp_type type, struct rdma_cm_id **id)
 {
-	struct rdma_cm_id *id = daplt_bind_id(&sp->address, type, handle_event, sp);
 	struct daplt_address bound;
 	int ret;
 
-	if (IS_ERR(id))
-		return id == ERR_PTR(-ENXIO) ? -EADDRNOTAVAIL : PTR_ERR(id);
-	*listener = id;
-	if (id->device != sp->obj.ia->device->ib || id->port_num != sp->obj.ia->attr.port)
-		return -EADDRNOTAVAIL;
-	daplt_address_from_sockaddr(&bound, &id->route.addr.src_addr);
+	ret = daplt_bind_ia(sp->obj.ia, &sp->address, type, handle_event, sp, id);
+	if (ret)
+		return ret;
+	daplt_address_from_sockaddr(&bound, &(*id)->route.addr.src_addr);
 	sp->address.port = bound.port;
 
 	/* On iWARP the port is also TCP's. */
-	ret = rdma_listen(id, MAX_BURST);
+	ret = rdma_listen(*id, MAX_BURST);
 	if (ret == -EBUSY || ret == -EADDRINUSE)
 		return -EADDRINUSE;
 	if (ret == -EADDRNOTAVAIL)

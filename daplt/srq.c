@@ -36,7 +36,7 @@ static struct srq_slot *chunk_slot(const struct daplt_srq *srq, struct srq_chunk
 static int give_to_device(struct daplt_srq *srq, struct srq_slot *slot)
 {
 	struct ib_recv_wr wr = {
-		.wr_id = (uintptr_t)slot,
+		.wr_id = (uintptr_t)slot | DAPLT_ID_SRQ,
 		.sg_list = slot->sges,
 		.num_sge = slot->count,
 	};
@@ -126,18 +126,18 @@ static void check_watermark(struct daplt_srq *srq)
 }
 
 /*
- * A receive that the device has passed over went to some QP. If no QP can still
- * be filling it, the driver has dropped it, and it is given back to the device.
- * Under the SRQ's lock.
+ * A receive from before the one numbered @passed went to some QP. If no QP can
+ * still be filling it, the driver has dropped it, and it is given back to the
+ * device. Under the SRQ's lock.
  */
-static void repost_dropped(struct daplt_srq *srq)
+static void repost_dropped(struct daplt_srq *srq, u64 passed)
 {
 	struct srq_slot *slot;
 
 	if (!(srq->obj.ia->quirks & DAPLT_QUIRK_LOSES_SRQ_RECEIVE))
 		return;
 	while ((slot = list_first_entry_or_null(&srq->posted, struct srq_slot, link)) &&
-	       slot->sequence < srq->newest)
+	       slot->sequence < passed)
 		if (give_to_device(srq, slot))
 			break;
 }
@@ -179,9 +179,11 @@ void daplt_srq_complete(struct daplt_cq *cq, const struct ib_wc *wc)
 {
 	struct daplt_qp *qp = rb_entry_safe(rb_find(wc->qp, &cq->qps, compare_qp), struct daplt_qp,
 					    srq_node);
-	struct srq_slot *slot = (struct srq_slot *)(uintptr_t)wc->wr_id;
+	struct srq_slot *slot = (struct srq_slot *)((uintptr_t)wc->wr_id & ~DAPLT_ID_SRQ);
 	struct daplt_srq *srq = cq->srq;
 
+	if (!(wc->wr_id & DAPLT_ID_SRQ))
+		return;
 	spin_lock(&srq->lock);
 	/* It may have been flushed with its device. */
 	if (!slot->sequence) {
@@ -191,9 +193,10 @@ void daplt_srq_complete(struct daplt_cq *cq, const struct ib_wc *wc)
 	list_del(&slot->link);
 	srq->available--;
 	srq->newest = max(srq->newest, slot->sequence);
-	slot->sequence = 0;
+	/* Later receives than this may be waiting behind it in the CQ. */
 	if (qp && srq->connected == 1)
-		repost_dropped(srq);
+		repost_dropped(srq, slot->sequence);
+	slot->sequence = 0;
 	check_watermark(srq);
 	spin_unlock(&srq->lock);
 
@@ -249,7 +252,7 @@ void daplt_srq_leave(struct daplt_qp *qp)
 		}
 		srq->available = 0;
 	} else if (!srq->connected) {
-		repost_dropped(srq);
+		repost_dropped(srq, srq->newest);
 	}
 	spin_unlock(&srq->lock);
 	daplt_srq_release_early(qp);

@@ -215,6 +215,30 @@ TEST(dto_solicited_wait_wakes)
 	}
 }
 
+/* The message may arrive before the server knows that it is connected. */
+TEST(dto_solicited_wait_wakes_for_a_first_message)
+{
+	DAT_CONN_QUAL qualifier;
+	struct waiter waiter;
+
+	start_with_flags(DAT_COMPLETION_SOLICITED_WAIT_FLAG, 0);
+	listen_any(server, &qualifier);
+	for (size_t i = 0; i < scaled(20); i++) {
+		pair_disconnect(&pair);
+		EXPECT_OK(dat_ep_reset(pair.client_ep));
+		EXPECT_OK(dat_ep_reset(pair.server_ep));
+		receive(i, 0);
+		start_evd_waiter(&waiter, server->recv_evd, 1);
+		start_connect(pair.client_ep, server->address, qualifier);
+		EXPECT_OK(dat_cr_accept(next_request(server), pair.server_ep, 0, NULL));
+		EXPECT_EVENT(client->conn_evd, DAT_CONNECTION_EVENT_ESTABLISHED);
+		EXPECT_OK(try_send(i, DAT_COMPLETION_SOLICITED_WAIT_FLAG));
+		expect_woken_with(&waiter, i);
+		EXPECT_EVENT(server->conn_evd, DAT_CONNECTION_EVENT_ESTABLISHED);
+		EXPECT_DTO(client->request_evd, i);
+	}
+}
+
 TEST(dto_solicited_wait_ends_on_flush)
 {
 	struct waiter waiter;

@@ -284,6 +284,50 @@ TEST(rmr_bind_many_times)
 	use_window(&window);
 }
 
+/* The server's send finds no receive, and is sent again and again. */
+static void stall_server(uint64_t id)
+{
+	if (on_iwarp())
+		SKIP("iWARP does not hold a send back until there is a receive");
+	EXPECT_OK(post_send(pair.server_ep, local_segment(&node->buffer, 0, 8), id));
+}
+
+TEST(rmr_bind_behind_retried_sends)
+{
+	const int pairs = EP_DEPTH / 2;
+	struct region window;
+
+	start_with_rmr(PAGE);
+	for (int i = 0; i < pairs; i++) {
+		stall_server(i);
+		EXPECT_OK(post_bind(&memory, 0, PAGE, REMOTE_RIGHTS, 0, &window));
+	}
+	usleep(quiet_us());
+	for (int i = 0; i < pairs; i++) {
+		EXPECT_OK(post_recv(pair.client_ep, local_segment(&pair.client.buffer, 0, 8), i));
+		EXPECT_DTO(pair.client.recv_evd, i);
+		EXPECT_DTO(node->request_evd, i);
+		expect_bind_event(PAGE, DAT_RMR_BIND_SUCCESS);
+	}
+	use_window(&window);
+}
+
+/* The bind may yet take effect, so the memory is not the consumer's again until it has ended. */
+TEST(rmr_free_with_its_bind_queued)
+{
+	struct region window;
+
+	start_with_rmr(PAGE);
+	stall_server(1);
+	EXPECT_OK(post_bind(&memory, 0, PAGE, REMOTE_RIGHTS, 0, &window));
+	EXPECT_OK(dat_rmr_free(rmr));
+	EXPECT_BAD_STATE(dat_lmr_free(memory.lmr));
+	EXPECT_OK(post_recv(pair.client_ep, local_segment(&pair.client.buffer, 0, 8), 1));
+	EXPECT_DTO(node->request_evd, 1);
+	EXPECT_SOON(dat_lmr_free(memory.lmr) == DAT_SUCCESS);
+	expect_closed(&window, 0, 8);
+}
+
 TEST(rmr_bind_moves_to_another_lmr)
 {
 	struct region first, window;

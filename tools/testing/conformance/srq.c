@@ -213,6 +213,43 @@ TEST(srq_post_recv_serves_several_evds)
 	EXPECT_EVENT(first.server.recv_evd, DAT_DTO_COMPLETION_EVENT);
 }
 
+/* One EP's receives are not yet taken from the device when a later one's connection ends. */
+TEST(srq_survives_an_ep_that_overtakes_another)
+{
+	DAT_EP_HANDLE slow_from, slow_to;
+	DAT_EVD_HANDLE slow_evd;
+	DAT_EP_ATTR attr;
+
+	open_with_srq();
+	post_slots(0, 3);
+	slow_evd = make_evd(server, DEPTH, DAT_EVD_DTO_FLAG);
+	attr = ep_attributes(server);
+	attr.srq_soft_hw = DAT_HW_DEFAULT;
+	attr.recv_completion_flags = DAT_COMPLETION_SOLICITED_WAIT_FLAG;
+	EXPECT_OK(dat_ep_create_with_srq(server->ia, server->pz, slow_evd, server->request_evd,
+					 server->conn_evd, srq, &attr, &slow_to));
+	slow_from = make_ep(client, NULL);
+	connect_eps(client, slow_from, server, slow_to);
+	add_connection();
+	send_message(slow_from, 1);
+	send_message(slow_from, 2);
+	usleep(quiet_us());
+	EXPECT_EQ(pass_message(pair.client_ep).user_cookie.as_64, 2);
+	pair_disconnect(&pair);
+
+	for (int slot = 0; slot < 2; slot++) {
+		DAT_EVENT event;
+
+		EXPECT_SOON(dat_evd_dequeue(slow_evd, &event) == DAT_SUCCESS);
+		EXPECT_EQ(event.event_data.dto_completion_event_data.user_cookie.as_64, slot);
+	}
+	/* The next message must go to the one buffer that is posted. */
+	post_slots(3, 4);
+	send_message(slow_from, 3);
+	EXPECT_SOON(server->buffer.data[3 * SLOT] || server->buffer.data[3 * SLOT + 1]);
+	EXPECT_PATTERN(server->buffer.data + SLOT, SLOT, 2);
+}
+
 TEST(srq_post_recv_scatters)
 {
 	DAT_LMR_TRIPLET segments[2];

@@ -11,6 +11,7 @@
 
 #define CONNECT_TIMEOUT		(2 * SECOND)
 #define DISCONNECT_LIMIT	(5 * SECOND)
+#define GREETING_LIMIT		SECOND
 #define TRANSPORT_LIMIT		(140 * SECOND)
 #define WRITES			6
 
@@ -105,7 +106,7 @@ static void act_in_silence(struct scene *scene)
 		   CONNECT_TIMEOUT);
 	responder_call(responder, ep, CONNECT_TIMEOUT, order);
 	if (IWARP)
-		ep = watch(scene, ACCEPTING, "accept", ONE_OF(ESTABLISHED), 0, 0);
+		ep = watch(scene, ACCEPTING, "accept", ONE_OF(ESTABLISHED), 0, GREETING_LIMIT);
 	else
 		ep = watch(scene, ACCEPTING, "accept", ONE_OF(ACCEPT_FAILED), scene->peer_timeout,
 			   scene->peer_timeout);

@@ -113,7 +113,7 @@ DAT_CR_HANDLE next_request(const struct node *node);
 DAT_PSP_HANDLE connect_eps(const struct node *client, DAT_EP_HANDLE client_ep,
 			   const struct node *server, DAT_EP_HANDLE server_ep);
 
-/* Two IAs in one process, with an EP each. On iWARP the client must be the first to send. */
+/* Two IAs in one process, with an EP each. */
 struct pair {
 	struct node client, server;
 	DAT_EP_HANDLE client_ep, server_ep;

@@ -243,6 +243,7 @@ static void run_pass(void *unused)
 		transfer(&nodes, srq);
 		disconnect(&nodes);
 		STEP(ioctl(nodes.server.fd, DAPLT_IA_CLOSE, &ARGS(ia_close)));
+		nodes.server.fd = 0;
 		if (!wounded)
 			progress->calls = step - progress->steps;
 	}

@@ -264,7 +264,8 @@ TEST(max_objects)
 
 TEST(max_entries)
 {
-	const int limit = 4096, room = limit - 5 * NODE_EVD_LENGTH;
+	/* A node has five EVDs, and two of them have a CQ that counts as much again. */
+	const int limit = 8192, room = limit - 7 * NODE_EVD_LENGTH;
 	unsigned long long usual = lower_parameter(PARAMETERS "max_entries", limit);
 	DAT_SRQ_ATTR srq_attr = { .max_recv_dtos = room + 1, .max_recv_iov = 1 };
 	DAT_EVD_HANDLE evd, extra;
@@ -283,7 +284,25 @@ TEST(max_entries)
 	EXPECT_RET(try_evd(&node, 1, &extra), DAT_INSUFFICIENT_RESOURCES);
 	join(spawn(open_as_another_user, NULL));
 	EXPECT_OK(dat_evd_free(evd));
-	EXPECT_SOON(try_ep(&node, room / 2, &ep) == DAT_SUCCESS);
+	EXPECT_SOON(try_ep(&node, room / 8, &ep) == DAT_SUCCESS);
+	admin("echo %llu >" PARAMETERS "max_entries", usual);
+}
+
+TEST(max_entries_counts_the_cq_of_a_shrunk_evd)
+{
+	unsigned long long usual = lower_parameter(PARAMETERS "max_entries", 8192);
+	DAT_EVD_HANDLE evd, extra;
+	struct node node;
+
+	node_open(&node);
+	for (int i = 0; i < 2; i++) {
+		evd = make_evd(&node, 2047, DAT_EVD_DTO_FLAG);
+		EXPECT_OK(dat_evd_resize(evd, 1));
+	}
+	EXPECT_LIMIT(dat_evd_create(node.ia, 2047, DAT_HANDLE_NULL, DAT_EVD_DTO_FLAG, &extra),
+		     "max_entries");
+	EXPECT_OK(dat_evd_free(evd));
+	make_evd(&node, 2047, DAT_EVD_DTO_FLAG);
 	admin("echo %llu >" PARAMETERS "max_entries", usual);
 }
 

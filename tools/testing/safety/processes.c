@@ -325,24 +325,10 @@ TEST(killable_while_the_listener_is_silent)
 	expect_prompt_death(child);
 }
 
-/* A TCP listener with a full backlog drops SYNs, and siw's connect sleeps in TCP's. */
 TEST(killable_while_tcp_is_silent)
 {
-	struct sockaddr_in address = { .sin_family = AF_INET };
-	socklen_t length = sizeof(address);
-	int listener, filler;
-
-	if (!transport_is("siw"))
-		SKIP("only iWARP connects over TCP");
 	become_nobody();
-	memcpy(&address.sin_addr, raw_address(0).bytes, sizeof(address.sin_addr));
-	listener = EXPECT_SYS(socket(AF_INET, SOCK_STREAM, 0));
-	filler = EXPECT_SYS(socket(AF_INET, SOCK_STREAM, 0));
-	EXPECT_SYS(bind(listener, (struct sockaddr *)&address, length));
-	EXPECT_SYS(listen(listener, 0));
-	EXPECT_SYS(getsockname(listener, (struct sockaddr *)&address, &length));
-	EXPECT_SYS(connect(filler, (struct sockaddr *)&address, length));
-	expect_prompt_death(spawn(connect_and_wait, (void *)(uintptr_t)ntohs(address.sin_port)));
+	expect_prompt_death(spawn(connect_and_wait, (void *)(uintptr_t)silent_tcp_port()));
 }
 
 /* On RoCE the peer's lack of a receive holds the send up, and the disconnect behind it. */

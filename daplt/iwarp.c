@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The steps of an iWARP connection's start that wait on the network, and so run in workers. */
+#include <linux/delay.h>
+
+#include "conn.h"
+#include "siw.h"
+
+/* One user's share of the workers, each of which a silent host can keep for minutes. */
+#define MAX_DIALS	64
+/* How long an accept on siw waits for an initiator that does not send first. */
+#define GREETING_MS	1000
+
+static bool has_racy_start(const struct daplt_conn *conn)
+{
+	return conn->device->quirks & DAPLT_QUIRK_RACY_START;
+}
+
+static void dial_next(struct daplt_account *account)
+{
+	struct daplt_conn *next;
+
+	spin_lock(&account->dial_lock);
+	next = list_first_entry_or_null(&account->undialed, struct daplt_conn, turn);
+	if (next) {
+		list_del(&next->turn);
+		queue_work(daplt_dial_wq, &next->start);
+	} else {
+		account->dials--;
+	}
+	spin_unlock(&account->dial_lock);
+}
+
+/* siw connects its socket inside rdma_connect(). */
+static void dial(struct work_struct *work)
+{
+	struct daplt_conn *conn = container_of(work, struct daplt_conn, start);
+	struct daplt_cm_event event = { .input = DAPLT_IN_NONE };
+	int ret = 0;
+
+	if (!READ_ONCE(conn->abandoned) && daplt_conn_expect_answer(conn))
+		ret = rdma_connect(conn->id, &conn->param);
+	if (ret == -ECONNREFUSED || ret == -ECONNRESET || ret == -EPIPE)
+		event.input = DAPLT_IN_REJ;
+	else if (ret)
+		event.input = DAPLT_IN_CM_ERROR;
+	daplt_conn_tell(conn, &event);
+	dial_next(conn->owner->ia->account);
+	daplt_conn_put(conn);
+}
+
+void daplt_iwarp_connect(struct daplt_conn *conn)
+{
+	struct daplt_account *account = conn->owner->ia->account;
+
+	kref_get(&conn->kref);
+	INIT_WORK(&conn->start, dial);
+	spin_lock(&account->dial_lock);
+	if (account->dials < MAX_DIALS) {
+		account->dials++;
+		queue_work(daplt_dial_wq, &conn->start);
+	} else {
+		list_add_tail(&conn->turn, &account->undialed);
+	}
+	spin_unlock(&account->dial_lock);
+}
+
+/* Under the handler lock. */
+int daplt_iwarp_accept(struct daplt_conn *conn)
+{
+	struct daplt_signals signals;
+	int ret;
+
+	if (has_racy_start(conn))
+		conn->request_bytes = daplt_siw_receive(conn->id);
+	daplt_siw_hide_signals(&signals, conn->device->ib);
+	ret = rdma_accept(conn->id, &conn->param);
+	daplt_siw_restore_signals(&signals);
+	/* A close that follows the first message would not wait for the callback. */
+	if (has_racy_start(conn))
+		daplt_siw_receive(conn->id);
+	return ret;
+}
+
+static void await_greeting(struct work_struct *work)
+{
+	struct daplt_conn *conn = container_of(work, struct daplt_conn, start);
+	struct daplt_cm_event event = { .input = DAPLT_IN_ESTABLISHED };
+	unsigned long pause = 20;
+
+	while (daplt_siw_receive(conn->id) == conn->request_bytes &&
+	       !READ_ONCE(conn->abandoned) && time_before(jiffies, conn->greeting_deadline)) {
+		usleep_range(pause, 2 * pause);
+		pause = min(2 * pause, 5UL * USEC_PER_MSEC);
+	}
+	rdma_lock_handler(conn->id);
+	daplt_conn_tell(conn, &event);
+	rdma_unlock_handler(conn->id);
+	daplt_conn_put(conn);
+}
+
+/*
+ * For the callback that reports a connection established. If this returns false,
+ * the owner will be told later.
+ *
+ * siw fails a connect if data follows the reply before it has read that. So an
+ * accept is not complete until the initiator has sent something, as MPA demands
+ * anyway. daplt's initiator does so at once: see daplt_qp_greet().
+ */
+bool daplt_iwarp_is_ready(struct daplt_conn *conn)
+{
+	u64 received = has_racy_start(conn) ? daplt_siw_receive(conn->id) : 0;
+
+	if (!received || received != conn->request_bytes || !kref_get_unless_zero(&conn->kref))
+		return true;
+	conn->greeting_deadline = jiffies + msecs_to_jiffies(GREETING_MS);
+	INIT_WORK(&conn->start, await_greeting);
+	queue_work(daplt_dial_wq, &conn->start);
+	return false;
+}
