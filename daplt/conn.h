@@ -73,7 +73,7 @@ typedef void daplt_conn_handler(struct daplt_object *owner, struct daplt_conn *c
  * @link: in the device's list while it is kept so
  * @reap: destroys it
  * @start: runs an iWARP connect, or waits for the initiator of an accepted one
- * @turn: in its user's list, while that connect waits for a worker
+ * @turn: in its user's list while that connect waits for a worker, then in that of all running
  * @request_bytes: what an accepted connection on siw had received by then
  * @greeting_deadline: when to stop waiting for more, in jiffies
  * @param: for the connect or accept
@@ -163,6 +163,7 @@ void daplt_release_ep(struct daplt_ep *ep);
 
 /* iwarp.c */
 void daplt_iwarp_connect(struct daplt_conn *conn);
+void daplt_iwarp_await_dial(const struct daplt_caller *caller);
 int daplt_iwarp_accept(struct daplt_conn *conn);
 bool daplt_iwarp_is_ready(struct daplt_conn *conn);
 

@@ -78,7 +78,7 @@ enum daplt_quirks {
 	DAPLT_QUIRK_ENDLESS_RETRY = BIT(6),
 	/* The peer's orderly close fails the request being sent and the QP, even if it arrived. */
 	DAPLT_QUIRK_CLOSE_IS_FATAL = BIT(7),
-	/* A first message is overlooked, or fails the connect, if it comes too soon. */
+	/* An answer or a first message is mishandled if it comes too soon. */
 	DAPLT_QUIRK_RACY_START = BIT(8),
 	/* A transfer that outlives its MR unpins the pages, where it must not sleep. */
 	DAPLT_QUIRK_ATOMIC_UNPIN = BIT(9),

@@ -10,6 +10,11 @@
 /* How long an accept on siw waits for an initiator that does not send first. */
 #define GREETING_MS	1000
 
+/* The connections that are inside rdma_connect(). */
+static DEFINE_SPINLOCK(dialing_lock);
+static LIST_HEAD(dialing);
+static DECLARE_WAIT_QUEUE_HEAD(dialed);
+
 static bool has_racy_start(const struct daplt_conn *conn)
 {
 	return conn->device->quirks & DAPLT_QUIRK_RACY_START;
@@ -31,6 +36,55 @@ static void dial_next(struct daplt_account *account)
 }
 
 /* siw connects its socket inside rdma_connect(). */
+static int connect(struct daplt_conn *conn)
+{
+	int ret;
+
+	spin_lock(&dialing_lock);
+	list_add(&conn->turn, &dialing);
+	spin_unlock(&dialing_lock);
+
+	ret = rdma_connect(conn->id, &conn->param);
+
+	spin_lock(&dialing_lock);
+	list_del(&conn->turn);
+	spin_unlock(&dialing_lock);
+	wake_up_all(&dialed);
+	return ret;
+}
+
+static bool same_address(const void *sockaddr, const struct daplt_address *other)
+{
+	struct daplt_address address;
+
+	daplt_address_from_sockaddr(&address, sockaddr);
+	return address.port == other->port &&
+	       !memcmp(address.bytes, other->bytes, sizeof(address.bytes));
+}
+
+static bool is_dialing(const struct daplt_caller *caller)
+{
+	struct daplt_conn *conn;
+	bool found = false;
+
+	spin_lock(&dialing_lock);
+	list_for_each_entry(conn, &dialing, turn)
+		found |= same_address(&conn->id->route.addr.src_addr, &caller->remote) &&
+			 same_address(&conn->id->route.addr.dst_addr, &caller->local);
+	spin_unlock(&dialing_lock);
+	return found;
+}
+
+/*
+ * If a refusal reaches siw while its connect is still returning, that uses freed
+ * memory, or the refusal's data is lost. Only a listener on the same host is
+ * likely to be so quick, so it waits. The connect has nothing left to wait for.
+ */
+void daplt_iwarp_await_dial(const struct daplt_caller *caller)
+{
+	wait_event(dialed, !is_dialing(caller));
+}
+
 static void dial(struct work_struct *work)
 {
 	struct daplt_conn *conn = container_of(work, struct daplt_conn, start);
@@ -38,7 +92,7 @@ static void dial(struct work_struct *work)
 	int ret = 0;
 
 	if (!READ_ONCE(conn->abandoned) && daplt_conn_expect_answer(conn))
-		ret = rdma_connect(conn->id, &conn->param);
+		ret = connect(conn);
 	if (ret == -ECONNREFUSED || ret == -ECONNRESET || ret == -EPIPE)
 		event.input = DAPLT_IN_REJ;
 	else if (ret)

@@ -27,7 +27,7 @@ KERNELS = ["6.1", "6.12", "debug"]
 DEBUG_SLOWDOWN = 10
 HOUSEKEEPING_SECONDS = 600
 ALWAYS = ("console=ttyS0", "loglevel=5", "panic=-1", "oops=panic", "no_timer_check",
-          "tsc=reliable", "cryptomgr.notests", "sysrq_always_enabled")
+          "tsc=reliable", "cryptomgr.notests", "sysrq_always_enabled", "softlockup_panic=1")
 TESTING = ("mitigations=off", "norandmaps")
 
 
