@@ -284,7 +284,7 @@ TEST(max_entries)
 	EXPECT_RET(try_evd(&node, 1, &extra), DAT_INSUFFICIENT_RESOURCES);
 	join(spawn(open_as_another_user, NULL));
 	EXPECT_OK(dat_evd_free(evd));
-	EXPECT_SOON(try_ep(&node, room / 8, &ep) == DAT_SUCCESS);
+	EXPECT_SOON(try_evd(&node, room, &evd) == DAT_SUCCESS);
 	admin("echo %llu >" PARAMETERS "max_entries", usual);
 }
 
