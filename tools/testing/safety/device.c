@@ -20,8 +20,8 @@ static uint64_t timed(const char *command)
 }
 
 /*
- * Removing even an unused device takes the kernel seconds of processor time
- * under emulation, so the limit makes room for that, as measured just before.
+ * Removing even an unused device takes the emulated debug kernel seconds of
+ * processor time, so there the limit makes room for that, as measured just before.
  */
 static uint64_t rehearse(const char *removal, const char *restoration)
 {
@@ -29,7 +29,7 @@ static uint64_t rehearse(const char *removal, const char *restoration)
 
 	admin("%s || exit; " ADMIN_AWAIT_ADDRESS, restoration);
 	printf("removal when unused: %lu ms\n", unused_us / 1000);
-	return REMOVAL_US + 2 * unused_us;
+	return REMOVAL_US + (slowdown() > 1 ? 2 * unused_us : 0);
 }
 
 static void remove_in_time(const char *removal, uint64_t limit_us)
