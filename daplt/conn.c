@@ -193,6 +193,8 @@ void daplt_conn_put(struct daplt_conn *conn)
 void daplt_conn_abandon(struct daplt_conn *conn)
 {
 	WRITE_ONCE(conn->abandoned, true);
+	if (is_iwarp(conn))
+		daplt_iwarp_cancel(conn);
 	daplt_conn_put(conn);
 }
 

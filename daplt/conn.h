@@ -8,6 +8,9 @@
 #include "ep_state.h"
 #include "ia.h"
 
+/* How long an accept on siw waits for an initiator that does not send first. */
+#define DAPLT_GREETING_MS	1000
+
 struct daplt_conn;
 struct daplt_ep;
 struct daplt_qp;
@@ -74,6 +77,7 @@ typedef void daplt_conn_handler(struct daplt_object *owner, struct daplt_conn *c
  * @reap: destroys it
  * @start: runs an iWARP connect, or waits for the initiator of an accepted one
  * @turn: in its user's list while that connect waits for a worker, then in that of all running
+ * @undialed: it is in the former; under that list's lock
  * @request_bytes: what an accepted connection on siw had received by then
  * @greeting_deadline: when to stop waiting for more, in jiffies
  * @param: for the connect or accept
@@ -93,6 +97,7 @@ struct daplt_conn {
 	struct delayed_work reap;
 	struct work_struct start;
 	struct list_head turn;
+	bool undialed;
 	u64 request_bytes;
 	unsigned long greeting_deadline;
 	struct rdma_conn_param param;
@@ -163,6 +168,7 @@ void daplt_release_ep(struct daplt_ep *ep);
 
 /* iwarp.c */
 void daplt_iwarp_connect(struct daplt_conn *conn);
+void daplt_iwarp_cancel(struct daplt_conn *conn);
 void daplt_iwarp_await_dial(const struct daplt_caller *caller);
 int daplt_iwarp_accept(struct daplt_conn *conn);
 bool daplt_iwarp_is_ready(struct daplt_conn *conn);

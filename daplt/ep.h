@@ -299,6 +299,7 @@ void daplt_qp_open(struct daplt_qp *qp, u8 reads_out);
 void daplt_qp_release_receives(struct daplt_qp *qp, struct daplt_evd *evd,
 			       struct daplt_notice *first);
 bool daplt_qp_drain(struct daplt_qp *qp, enum daplt_queue_mode mode);
+void daplt_qp_nudge(struct daplt_qp *qp);
 bool daplt_qp_has_failed(struct daplt_qp *qp);
 void daplt_qp_halt(struct daplt_qp *qp);
 void daplt_qp_close(struct daplt_qp *qp, bool silent);

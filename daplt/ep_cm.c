@@ -85,9 +85,13 @@ static enum daplt_input confirm(struct daplt_ep *ep)
 
 static enum daplt_input reply(struct daplt_ep *ep)
 {
+	u64 timeout_us = daplt_peer_timeout_us();
+
 	if (!ep->conn)
 		return DAPLT_IN_CM_ERROR;
-	set_timer(ep, daplt_peer_timeout_us(), 0);
+	if (ep->obj.ia->quirks & DAPLT_QUIRK_RACY_START)
+		timeout_us += DAPLT_GREETING_MS * USEC_PER_MSEC;
+	set_timer(ep, timeout_us, 0);
 	daplt_qp_start(ep->qp);
 	daplt_conn_set_qp(ep->conn, ep->qp, ep->reads_in, ep->reads_out);
 	if (daplt_qp_ready(ep->qp, ep->conn->id, ep->reads_in, ep->reads_out) ||
@@ -300,6 +304,8 @@ static void follow_progress(struct daplt_ep *ep)
 			timeout_us += (u64)(oldest->notice.event.length / SZ_1M) * USEC_PER_SEC;
 		ep->progress = queue->retired;
 		ep->timer.deadline = daplt_deadline(timeout_us);
+	} else {
+		daplt_qp_nudge(ep->qp);
 	}
 	mutex_unlock(&queue->evd->reap_lock);
 }

@@ -7,8 +7,6 @@
 
 /* One user's share of the workers, each of which a silent host can keep for minutes. */
 #define MAX_DIALS	64
-/* How long an accept on siw waits for an initiator that does not send first. */
-#define GREETING_MS	1000
 
 /* The connections that are inside rdma_connect(). */
 static DEFINE_SPINLOCK(dialing_lock);
@@ -28,6 +26,7 @@ static void dial_next(struct daplt_account *account)
 	next = list_first_entry_or_null(&account->undialed, struct daplt_conn, turn);
 	if (next) {
 		list_del(&next->turn);
+		next->undialed = false;
 		queue_work(daplt_dial_wq, &next->start);
 	} else {
 		account->dials--;
@@ -114,8 +113,25 @@ void daplt_iwarp_connect(struct daplt_conn *conn)
 		queue_work(daplt_dial_wq, &conn->start);
 	} else {
 		list_add_tail(&conn->turn, &account->undialed);
+		conn->undialed = true;
 	}
 	spin_unlock(&account->dial_lock);
+}
+
+/* For the owner. A connect that is waiting its turn must not keep its device so long. */
+void daplt_iwarp_cancel(struct daplt_conn *conn)
+{
+	struct daplt_account *account = conn->owner->ia->account;
+	bool undialed;
+
+	spin_lock(&account->dial_lock);
+	undialed = conn->undialed;
+	if (undialed)
+		list_del(&conn->turn);
+	conn->undialed = false;
+	spin_unlock(&account->dial_lock);
+	if (undialed)
+		daplt_conn_put(conn);
 }
 
 /* Under the handler lock. */
@@ -162,11 +178,11 @@ static void await_greeting(struct work_struct *work)
  */
 bool daplt_iwarp_is_ready(struct daplt_conn *conn)
 {
-	u64 received = has_racy_start(conn) ? daplt_siw_receive(conn->id) : 0;
-
-	if (!received || received != conn->request_bytes || !kref_get_unless_zero(&conn->kref))
+	/* An initiator's socket is left alone, since siw's worker may be reading it unlocked. */
+	if (!conn->request_bytes || daplt_siw_receive(conn->id) != conn->request_bytes ||
+	    !kref_get_unless_zero(&conn->kref))
 		return true;
-	conn->greeting_deadline = jiffies + msecs_to_jiffies(GREETING_MS);
+	conn->greeting_deadline = jiffies + msecs_to_jiffies(DAPLT_GREETING_MS);
 	INIT_WORK(&conn->start, await_greeting);
 	queue_work(daplt_dial_wq, &conn->start);
 	return false;

@@ -372,6 +372,13 @@ bool daplt_qp_drain(struct daplt_qp *qp, enum daplt_queue_mode mode)
 	return drained;
 }
 
+/* The rxe of Linux 6.1 can miss the end of a fence. Posting nothing makes it look again. */
+void daplt_qp_nudge(struct daplt_qp *qp)
+{
+	if (qp->obj.ia->quirks & DAPLT_QUIRK_REPEATS_REG && !qp->closed)
+		ib_post_send(qp->ib, NULL, NULL);
+}
+
 /* Looks for a failure that has not been told yet. rxe's responder fails without a word. */
 bool daplt_qp_has_failed(struct daplt_qp *qp)
 {

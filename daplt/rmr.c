@@ -42,13 +42,18 @@ static bool is_writable(const struct daplt_window *window)
 	return window->rights & (DAPLT_REMOTE_WRITE | DAPLT_REMOTE_ATOMIC);
 }
 
+static void release_lmr(struct daplt_window *window)
+{
+	daplt_unuse(window->lmr);
+	window->lmr = NULL;
+}
+
 static void deregister(struct daplt_window *window)
 {
 	if (window->mr)
 		ib_dereg_mr(window->mr);
 	window->mr = NULL;
-	daplt_unuse(window->lmr);
-	window->lmr = NULL;
+	release_lmr(window);
 }
 
 /* A user MR need not wait for a bind that is stuck behind other requests. */
@@ -226,8 +231,11 @@ void daplt_window_invalidated(struct daplt_ia *ia, u32 key)
 	xa_lock(windows);
 	window = unlink_window(xa_load(windows, key));
 	xa_unlock(windows);
-	if (window)
-		daplt_object_discard(&window->obj);
+	if (!window)
+		return;
+	/* The key is dead, even if the window's bind has yet to be reaped. */
+	release_lmr(window);
+	daplt_object_discard(&window->obj);
 }
 
 /* The bind that holds @obj did not succeed. Runs under an EVD's reap lock. */

@@ -30,17 +30,17 @@ static bool has_sigpipe(void)
  */
 void daplt_siw_hide_signals(struct daplt_signals *signals, const struct ib_device *ib)
 {
-	sigset_t all;
+	sigset_t mask;
 
 	signals->hidden = ib->ops.driver_id == RDMA_DRIVER_SIW && !(current->flags & PF_KTHREAD);
 	if (!signals->hidden)
 		return;
 	signals->had_sigpipe = has_sigpipe();
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, &signals->blocked);
+	siginitsetinv(&mask, sigmask(SIGKILL));
+	sigprocmask(SIG_SETMASK, &mask, &signals->blocked);
 }
 
-/* When another thread exits or execs for the process, no mask holds its SIGKILL back. */
+/* A SIGKILL leaves its mark on the process, as does another thread that exits or execs. */
 static void restore_sigkill(void)
 {
 	struct sighand_struct *hand = rcu_dereference_protected(current->sighand, true);

@@ -434,6 +434,22 @@ static DAT_DTO_COMPLETION_EVENT_DATA send_invalidating(DAT_BOOLEAN invalidate,
 	return received;
 }
 
+TEST(ep_post_send_with_invalidate_lets_the_lmr_go)
+{
+	struct region window;
+
+	start_with_rmr(PAGE);
+	EXPECT_OK(post_bind(&memory, 0, PAGE, REMOTE_RIGHTS, DAT_COMPLETION_SUPPRESS_FLAG,
+			    &window));
+	/* A message behind the bind shows that it is done, with no look at the request EVD. */
+	EXPECT_OK(post_recv(pair.client_ep, local_segment(&pair.client.buffer, 0, 8), 3));
+	EXPECT_OK(post_send(pair.server_ep, local_segment(&node->buffer, 0, 8), 3));
+	EXPECT_DTO(pair.client.recv_evd, 3);
+	send_invalidating(DAT_TRUE, window.rmr_context);
+	EXPECT_OK(dat_rmr_free(rmr));
+	EXPECT_OK(dat_lmr_free(memory.lmr));
+}
+
 WINDOW_TEST(ep_post_send_with_invalidate)
 {
 	DAT_DTO_COMPLETION_EVENT_DATA received;
