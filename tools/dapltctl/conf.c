@@ -7,6 +7,7 @@
 
 /* --remove takes out only what carries these. */
 #define LINE_MARK	" # added by dapltctl"
+#define OPEN_MARK	LINE_MARK ", as was the newline before it"
 #define FILE_MARK	"# created by dapltctl\n"
 #define BACKUP		"%s.daplt-backup"
 
@@ -18,7 +19,7 @@ struct wanted {
 static struct wanted *wanted;
 static size_t wanted_count;
 
-static void want(const char *name, const char *parameters, bool thread_safe)
+static void want(const char *name, const char *parameters, bool thread_safe, bool by_argument)
 {
 	struct line line = {
 		.kind = LINE_ENTRY,
@@ -32,9 +33,13 @@ static void want(const char *name, const char *parameters, bool thread_safe)
 		usage_error("\"%s\" cannot be a name in dat.conf", name);
 	if (strpbrk(parameters, "\r\n\"\\"))
 		usage_error("\"%s\" cannot be a parameter in dat.conf", parameters);
-	for (size_t i = 0; i < wanted_count; i++)
-		if (lines_collide(&wanted[i].line, &line))
-			return;
+	for (size_t i = 0; i < wanted_count; i++) {
+		if (!lines_collide(&wanted[i].line, &line))
+			continue;
+		if (by_argument && strcmp(wanted[i].line.fields[FIELD_PARAMETERS], parameters))
+			usage_error("%s is given two meanings", name);
+		return;
+	}
 	line.text = format("%s u2.0 %s default " PROVIDER_SONAME " daplt.2.0 \"%s\" \"\"", name,
 			   thread_safe ? "threadsafe" : "nonthreadsafe", parameters);
 	wanted = checked(reallocarray(wanted, wanted_count + 1, sizeof(*wanted)));
@@ -43,7 +48,7 @@ static void want(const char *name, const char *parameters, bool thread_safe)
 
 static void want_interface(const char *interface)
 {
-	want(format("daplt-%s", interface), format("%s 0", interface), false);
+	want(format("daplt-%s", interface), format("%s 0", interface), false, true);
 }
 
 /* Ports name their own interfaces. Only the module can tell which others, VLANs say, work too. */
@@ -95,23 +100,29 @@ static void want_name(char *argument)
 		if (!parameters && device_locate(line->fields[FIELD_PARAMETERS], &address, &fault))
 			fail("%s:%u: %s; use --as %s=INTERFACE", registry.path, line->number,
 			     fault.cause, name);
-		want(name, parameters ?: line->fields[FIELD_PARAMETERS], line->thread_safe);
+		want(name, parameters ?: line->fields[FIELD_PARAMETERS], line->thread_safe,
+		     parameters);
 		found = true;
 	}
 	if (!found && !parameters)
 		fail("%s has no entry %s; use --as %s=INTERFACE", registry.path, name, name);
 	if (!found)
-		want(name, parameters, false);
+		want(name, parameters, false, true);
+}
+
+static bool has_mark(const struct line *line, const char *mark)
+{
+	size_t length = line->length, mark_length = strlen(mark);
+
+	if (length && line->text[length - 1] == '\r')
+		length--;
+	return line_is_daplt(line) && length > mark_length &&
+	       !memcmp(line->text + length - mark_length, mark, mark_length);
 }
 
 static bool is_marked(const struct line *line)
 {
-	size_t length = line->length, mark = strlen(LINE_MARK);
-
-	if (length && line->text[length - 1] == '\r')
-		length--;
-	return line_is_daplt(line) && length > mark &&
-	       !memcmp(line->text + length - mark, LINE_MARK, mark);
+	return has_mark(line, LINE_MARK) || has_mark(line, OPEN_MARK);
 }
 
 /* Returns whether the file exists. */
@@ -158,7 +169,6 @@ static void write_entries(const char *path)
 {
 	struct registry registry;
 	bool existed = read_for_change(&registry, path);
-	/* If the last line has no newline, nor will the new last line, so that removal is exact. */
 	bool open_ended = registry.size && registry.text[registry.size - 1] != '\n';
 	char *text = existed ? registry.text : FILE_MARK;
 	bool changed = false;
@@ -170,8 +180,9 @@ static void write_entries(const char *path)
 		one->outcome = "present";
 		if (is_present(&registry, &one->line))
 			continue;
-		text = format(open_ended ? "%s\n%s" LINE_MARK : "%s%s" LINE_MARK "\n", text,
+		text = format(open_ended ? "%s\n%s" OPEN_MARK "\n" : "%s%s" LINE_MARK "\n", text,
 			      one->line.text);
+		open_ended = false;
 		one->outcome = "added";
 		changed = true;
 	}
@@ -194,7 +205,7 @@ static void remove_entries(const char *path)
 {
 	struct registry registry;
 	bool open_ended;
-	char *text, *end;
+	char *text, *end, *added_newline = NULL;
 
 	read_for_change(&registry, path);
 	open_ended = registry.size && registry.text[registry.size - 1] != '\n';
@@ -205,6 +216,8 @@ static void remove_entries(const char *path)
 			end = stpcpy(mempcpy(end, line->text, line->length), "\n");
 			continue;
 		}
+		if (has_mark(line, OPEN_MARK))
+			added_newline = end;
 		wanted = checked(reallocarray(wanted, wanted_count + 1, sizeof(*wanted)));
 		wanted[wanted_count] = (struct wanted){ *line, "removed" };
 		wanted[wanted_count++].line.text = checked(strndup(line->text, line->length));
@@ -213,7 +226,7 @@ static void remove_entries(const char *path)
 		say("%s has no entry that dapltctl added", path);
 		return;
 	}
-	if (open_ended && end > text)
+	if ((open_ended || end == added_newline) && end > text)
 		*--end = '\0';
 	if (strcmp(text, FILE_MARK))
 		rewrite(registry.path, registry.path, text, end - text);

@@ -49,7 +49,7 @@ static void check(enum level level, const char *name, const char *message, const
 
 static void check_module(void)
 {
-	struct daplt_info info = { .size = sizeof(info) };
+	struct daplt_info info;
 	struct stat status;
 	struct fault fault;
 	int fd = device_open(&fault);
@@ -133,7 +133,8 @@ static void check_memlock(void)
 	if (limit.rlim_cur < MEMLOCK_LOW)
 		level = limit.rlim_cur < MEMLOCK_USELESS ? FAULT : WARNING;
 	check(level, "memlock",
-	      format("a process can register %llu KiB", (unsigned long long)limit.rlim_cur >> 10),
+	      format("a process without CAP_IPC_LOCK can register %llu KiB",
+		     (unsigned long long)limit.rlim_cur >> 10),
 	      level == OK ? NULL :
 	      "raise memlock in /etc/security/limits.conf, or LimitMEMLOCK= for a service");
 }
@@ -211,7 +212,7 @@ static void check_entry(const struct registry *registry, const struct line *line
 		finding(ours || named ? FAULT : NOTE, "entry", subject, line, fault.cause,
 			fault.cure);
 	else if (!stock_programs_find(registry, line))
-		finding(ours || named ? WARNING : NOTE, "entry", subject, line,
+		finding(named ? FAULT : ours ? WARNING : NOTE, "entry", subject, line,
 			"programs built with the stock headers do not find it",
 			"they ask for u2.0 nonthreadsafe: add a line with those words");
 	else
@@ -325,7 +326,7 @@ const struct command doctor_command = {
 	.summary = "check the host and dat.conf, and print the cure for each fault",
 	.help = "Usage: dapltctl doctor [--file FILE] [--verbose] [NAME...]\n"
 		"Check the module, the RDMA ports, the locked-memory limit and dat.conf.\n"
-		"With NAMEs, check those entries, whatever their provider, and no others.\n\n"
+		"With NAMEs, try those entries, whatever their provider, and no others.\n\n"
 		"  -f, --file FILE        in place of $DAT_OVERRIDE or " SYSTEM_REGISTRY "\n"
 		"  -v, --verbose          list the unusable entries of other providers too\n",
 	.run = doctor,

@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
+#include <linux/limits.h>
 
 #include "dapltctl.h"
 #include "rewrite.h"
@@ -29,6 +31,16 @@ char *rewrite_begin(const char *path)
 	return real;
 }
 
+/* Without its ACL, the file's group would gain the rights of the ACL's mask. */
+static bool copy_acl(int fd, const char *like)
+{
+	static const char name[] = "system.posix_acl_access";
+	static char acl[XATTR_SIZE_MAX];
+	ssize_t size = getxattr(like, name, acl, sizeof(acl));
+
+	return size < 0 || !fsetxattr(fd, name, acl, size, 0);
+}
+
 static bool fill(FILE *file, const char *like, const char *text, size_t size)
 {
 	struct stat status = { .st_mode = 0644, .st_uid = -1, .st_gid = -1 };
@@ -38,10 +50,10 @@ static bool fill(FILE *file, const char *like, const char *text, size_t size)
 		return false;
 	return fwrite(text, 1, size, file) == size && !fflush(file) &&
 	       !fchown(fd, status.st_uid, status.st_gid) && !fchmod(fd, status.st_mode & 0777) &&
-	       !fsync(fd);
+	       copy_acl(fd, like) && !fsync(fd);
 }
 
-/* Replaces @path. It gets the owner and mode of @like, or is readable by all if that is missing. */
+/* Replaces @path. It gets the owner and rights of @like, or is readable by all if that is missing. */
 void rewrite(const char *path, const char *like, const char *text, size_t size)
 {
 	char *temporary = format("%s.XXXXXX", path);

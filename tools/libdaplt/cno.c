@@ -44,10 +44,10 @@ static void unlock_and_call(struct cno *cno, DAT_EVD_HANDLE evd)
 		agent.proxy_agent_func(agent.instance_data, evd);
 }
 
-void cno_call_agent(struct cno *cno, DAT_EVD_HANDLE evd)
+void cno_call_agent(struct cno *cno)
 {
 	lock(&cno->base.lock);
-	unlock_and_call(cno, evd);
+	unlock_and_call(cno, DAT_HANDLE_NULL);
 }
 
 /* Runs for as long as the CNO has an agent, and holds a reference to it. */
@@ -128,7 +128,7 @@ void cno_attach(struct cno *cno)
 void cno_detach(struct cno *cno)
 {
 	if (cno && !__atomic_sub_fetch(&cno->evds, 1, __ATOMIC_RELAXED))
-		cno_call_agent(cno, DAT_HANDLE_NULL);
+		cno_call_agent(cno);
 }
 
 static DAT_RETURN create(DAT_IA_HANDLE ia_handle, DAT_FD *fd, DAT_CNO_HANDLE *handle)
@@ -224,8 +224,9 @@ DAT_RETURN cno_wait(DAT_CNO_HANDLE handle, DAT_TIMEOUT timeout, DAT_EVD_HANDLE *
 	else
 		unlock(&cno->base.lock);
 
+	/* Without the error class, as from a dequeue. */
 	if (error == ETIMEDOUT)
-		return failure(DAT_QUEUE_EMPTY, DAT_NO_SUBTYPE);
+		return DAT_QUEUE_EMPTY;
 	/* Closing the IA ends a wait as losing the last EVD does: with a null handle. */
 	return object_live(&cno->base.ia->base) ? from_errno(error) : DAT_SUCCESS;
 }

@@ -213,7 +213,7 @@ void datagrams_settle(struct ia *ia)
 {
 	struct object *object = NULL;
 
-	if (!__atomic_exchange_n(&ia->sent_datagrams, false, __ATOMIC_RELAXED))
+	if (!__atomic_load_n(&ia->sent_datagrams, __ATOMIC_RELAXED))
 		return;
 	while ((object = object_next(ia, object)))
 		if (object->kind == &ep_kind && ep_is_datagram((struct ep *)object))

@@ -207,6 +207,7 @@ static DAT_PORT_QUAL port_qualifier(const struct ep *ep, const struct daplt_addr
 DAT_RETURN ep_query(DAT_EP_HANDLE handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARAM *param)
 {
 	struct ep *ep __held = object_get(handle, &ep_kind);
+	union socket_address local, remote;
 	struct daplt_ep_query answer;
 	DAT_RETURN result;
 
@@ -219,10 +220,15 @@ DAT_RETURN ep_query(DAT_EP_HANDLE handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARAM *
 		return result;
 
 	if (answer.out_local.family)
-		address_to_socket(&ep->local, &answer.out_local);
+		address_to_socket(&local, &answer.out_local);
 	else
-		ep->local = ep->base.ia->address;
-	address_to_socket(&ep->remote, &answer.out_remote);
+		local = ep->base.ia->address;
+	address_to_socket(&remote, &answer.out_remote);
+	/* Other threads may be reading these, through the pointers that earlier queries gave. */
+	if (memcmp(&ep->local, &local, sizeof(local)))
+		ep->local = local;
+	if (memcmp(&ep->remote, &remote, sizeof(remote)))
+		ep->remote = remote;
 
 	ep_config_to_param(&ep->config, param);
 	param->ia_handle = ia_public_handle(ep->base.ia);

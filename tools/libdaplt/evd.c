@@ -125,8 +125,10 @@ DAT_RETURN evd_free(DAT_EVD_HANDLE handle)
 		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_ASYNC);
 	lock(&evd->base.lock);
 	result = free_counted(handle, &evd_kind, DCNT_IA_EVD_FREE);
-	if (!result)
+	if (!result) {
+		evd_reject_requests(evd);
 		cno = object_take(&evd->cno);
+	}
 	unlock(&evd->base.lock);
 	cno_detach(cno);
 	return result;

@@ -329,6 +329,21 @@ DAT_RETURN evd_wait(DAT_EVD_HANDLE handle, DAT_TIMEOUT timeout, DAT_COUNT thresh
 	return result;
 }
 
+/* For an EVD that has been freed. Nobody could answer its requests any more. */
+void evd_reject_requests(struct evd *evd)
+{
+	for (uint32_t i = evd->ring ? MIN(queued(evd), evd->layout.entries) : 0; i--;) {
+		const struct daplt_event *event = ring_entry(evd, evd->ring->head + i);
+		struct daplt_request_reject request = {
+			.size = sizeof(request),
+			.request = event->cookie,
+		};
+
+		if (event->type == DAPLT_EVENT_REQUEST)
+			command(&evd->base, DAPLT_REQUEST_REJECT, &request);
+	}
+}
+
 /* Counts the completions of @srq's receives that the consumer has yet to take from @evd. */
 unsigned int evd_queued_receives(struct evd *evd, const struct srq *srq)
 {

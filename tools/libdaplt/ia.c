@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Interface adapters: each is an open file of the module. */
+#include <pthread.h>
+
 #include "provider.h"
 #include "device.h"
 
@@ -13,11 +15,13 @@ static int ia_bind(struct ia *ia, const char *parameters, struct fault *fault)
 {
 	struct daplt_ia_query query = { .size = sizeof(query) };
 	struct daplt_address address;
-	int error;
+	int error, cancellable;
 
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
 	lock(&fork_lock);
 	ia->base.own_fd = device_open(fault);
 	unlock(&fork_lock);
+	pthread_setcancelstate(cancellable, NULL);
 	ia->base.fd = ia->base.own_fd;
 	if (ia->base.fd < 0 || device_locate(parameters, &address, fault) ||
 	    device_bind(ia->base.fd, &address, fault))
@@ -65,7 +69,7 @@ static DAT_RETURN ia_destroy(struct ia *ia)
 	command(&ia->base, DAPLT_IA_CLOSE, &request);
 	while ((object = object_next(ia, object))) {
 		if (object->kind == &cno_kind)
-			cno_call_agent((struct cno *)object, DAT_HANDLE_NULL);
+			cno_call_agent((struct cno *)object);
 		object_kill(object);
 	}
 	return DAT_SUCCESS;

@@ -101,7 +101,8 @@ void object_release(struct object *object)
 		kind->release(object);
 	if (object->own_fd >= 0) {
 		guard(&fork_lock);
-		close(object->own_fd);
+		/* close() is a cancellation point, which would leave the lock held. */
+		syscall(SYS_close, object->own_fd);
 		object->own_fd = -1;
 	}
 

@@ -131,7 +131,7 @@ struct srq {
 	DAT_COUNT segments;
 };
 
-extern struct kind ia_kind, pz_kind, lmr_kind, rmr_kind, evd_kind, cno_kind, ep_kind, srq_kind;
+extern struct kind ia_kind, pz_kind, lmr_kind, evd_kind, cno_kind, ep_kind, srq_kind;
 
 static inline void count(uint64_t *counter, uint64_t amount)
 {
@@ -223,6 +223,7 @@ extern typeof(dat_evd_post_se) evd_post_se;
 extern typeof(dat_evd_free) evd_free;
 
 /* event.c */
+void evd_reject_requests(struct evd *evd);
 unsigned int evd_queued_receives(struct evd *evd, const struct srq *srq);
 extern typeof(dat_evd_dequeue) evd_dequeue;
 extern typeof(dat_evd_wait) evd_wait;
@@ -230,7 +231,7 @@ extern typeof(dat_evd_wait) evd_wait;
 /* cno.c */
 void cno_attach(struct cno *cno);
 void cno_detach(struct cno *cno);
-void cno_call_agent(struct cno *cno, DAT_EVD_HANDLE evd);
+void cno_call_agent(struct cno *cno);
 extern typeof(dat_cno_create) cno_create;
 extern typeof(dat_cno_fd_create) cno_fd_create;
 extern typeof(dat_cno_modify_agent) cno_modify_agent;

@@ -7,7 +7,7 @@ struct rmr {
 	DAT_PZ_HANDLE pz;
 };
 
-struct kind rmr_kind = {
+static struct kind rmr_kind = {
 	.size = sizeof(struct rmr),
 	.type = DAPLT_TYPE_RMR,
 	.dat_type = DAT_HANDLE_TYPE_RMR,

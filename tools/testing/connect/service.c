@@ -237,6 +237,20 @@ TEST(rsp_reject_returns_the_ep)
 	pair_exchange(&pair);
 }
 
+TEST(rsp_request_is_rejected_with_its_evd)
+{
+	DAT_RSP_HANDLE rsp;
+	struct pair pair;
+	DAT_CONN_QUAL qualifier = reserve(&pair, &rsp);
+
+	start_connect(pair.client_ep, pair.server.address, qualifier);
+	EXPECT_SOON(state_of(pair.server_ep) == DAT_EP_STATE_PASSIVE_CONNECTION_PENDING);
+	EXPECT_OK(dat_rsp_free(rsp));
+	EXPECT_OK(dat_evd_free(pair.server.cr_evd));
+	EXPECT_OUTCOME(pair.client.conn_evd, pair.client_ep, PEER_REJECTED);
+	EXPECT_OK(dat_ep_free(pair.server_ep));
+}
+
 TEST(rsp_free_returns_the_ep)
 {
 	DAT_RSP_HANDLE rsp;
