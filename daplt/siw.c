@@ -116,7 +116,7 @@ u64 daplt_siw_receive(const struct rdma_cm_id *id)
 		received = tcp_sk(sk)->bytes_received;
 		if (!skb_queue_empty(&sk->sk_receive_queue)) {
 			local_bh_disable();
-			READ_ONCE(sk->sk_data_ready)(sk);
+			sk->sk_data_ready(sk);
 			local_bh_enable();
 		}
 		release_sock(sk);

@@ -135,7 +135,7 @@ static enum daplt_input read_connection_event(struct rdma_cm_id *id, struct rdma
 
 	event->data = param->private_data;
 	event->length = param->private_data ? param->private_data_len : 0;
-	/* siw's count wraps if a reply lacks the read depths, and the bytes are then the kernel's. */
+	/* If a reply lacks the read depths, siw's count wraps and the bytes are the kernel's. */
 	if (id->device->ops.driver_id == RDMA_DRIVER_SIW && event->length > IWARP_DATA + 1)
 		event->length = 0;
 	switch (from->event) {

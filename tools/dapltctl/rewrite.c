@@ -53,7 +53,7 @@ static bool fill(FILE *file, const char *like, const char *text, size_t size)
 	       copy_acl(fd, like) && !fsync(fd);
 }
 
-/* Replaces @path. It gets the owner and rights of @like, or is readable by all if that is missing. */
+/* Replaces @path. It gets the owner and rights of @like, or mode 0644 if that is missing. */
 void rewrite(const char *path, const char *like, const char *text, size_t size)
 {
 	char *temporary = format("%s.XXXXXX", path);

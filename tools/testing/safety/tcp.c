@@ -173,7 +173,7 @@ static void garble(bool after_write, bool with_srq)
 	DAT_EP_HANDLE ep;
 	int fd;
 
-	test_context("%s, %s an SRQ", after_write ? "write" : "send", with_srq ? "with" : "without");
+	test_context("%s%s", after_write ? "write" : "send", with_srq ? ", with an SRQ" : "");
 	node_open(&node);
 	segment = local_segment(&node.buffer, 0, KIB);
 	attr = ep_attributes(&node);
