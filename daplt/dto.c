@@ -301,6 +301,9 @@ static __always_inline int post_request(struct daplt_ep *ep, struct daplt_qp *qp
 	ret = prepare(qp, cmd, &request, slot, &length);
 	if (unlikely(ret))
 		return ret;
+	if (unlikely(!length) && ia->quirks & DAPLT_QUIRK_EMPTY_SPOILS_READ &&
+	    cmd->op > DAPLT_OP_SEND_DATAGRAM)
+		request.wr.send_flags |= IB_SEND_FENCE;
 
 	fill_event(slot, ep, cmd->op, datagram ? DAPLT_EVENT_DATAGRAM : 0, cmd->cookie, length);
 	if (unlikely(qp->split_reads) && cmd->op == DAPLT_OP_READ)

@@ -84,6 +84,8 @@ enum daplt_quirks {
 	DAPLT_QUIRK_ATOMIC_UNPIN = BIT(9),
 	/* A retry runs the registrations behind it again, and they then fail. */
 	DAPLT_QUIRK_REPEATS_REG = BIT(10),
+	/* A responder cannot repeat a read once it has had an empty read or write. */
+	DAPLT_QUIRK_EMPTY_SPOILS_READ = BIT(11),
 };
 
 /**

@@ -90,6 +90,32 @@ TEST(network_vlan)
 	undo(vlan);
 }
 
+/* If the write arrived first, rxe would take the repeated read for an empty one, and warn. */
+TEST(network_repeats_a_read_before_an_empty_write)
+{
+	struct responder responder;
+	DAT_RMR_TRIPLET window;
+	struct node node;
+	DAT_EP_HANDLE ep;
+	FILE *loss;
+
+	need_peer();
+	responder_start(&responder, env_string("IA"), env_string("PEER_ADDRESS"));
+	node_open(&node);
+	ep = make_ep(&node, NULL);
+	window = responder_connect(&responder, &node, ep);
+	window.segment_length = 8;
+	loss = change("peer tc qdisc add dev $NETDEV root netem loss 100%",
+		      "peer tc qdisc del dev $NETDEV root");
+	EXPECT_OK(post_read(ep, local_segment(&node.buffer, 0, 8), window, 1));
+	EXPECT_OK(post_write(ep, local_segment(&node.buffer, 0, 0), window, 2));
+	usleep(quiet_us());
+	undo(loss);
+	EXPECT_DTO(node.request_evd, 1);
+	EXPECT_DTO(node.request_evd, 2);
+	responder_echo(&node, ep);
+}
+
 struct lossy {
 	struct responder *responder;
 	unsigned int number;
