@@ -92,6 +92,8 @@ TEST_LIMIT(backlog_storm, 120)
 {
 	static DAT_EP_HANDLE eps[STORM];
 	unsigned int refused = 0, expired = 0;
+	/* On the debug kernel the storm can outlast the requests that are kept waiting. */
+	FILE *ageing = change_parameter("request_timeout", 120 * slowdown());
 	struct pair pair;
 	DAT_CONN_QUAL qualifier = listen_with_short_evd(&pair);
 	long before = kmalloc_use();
@@ -129,6 +131,7 @@ TEST_LIMIT(backlog_storm, 120)
 
 	pair_accept(&pair, pair_request(&pair, qualifier));
 	node_close(&crowd);
+	undo(ageing);
 	/* KASAN holds on to freed objects. */
 	if (strcmp(env_string("KERNEL"), "debug"))
 		EXPECT_SOON(kmalloc_use() - before < STORM_RESIDUE);

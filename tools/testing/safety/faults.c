@@ -89,7 +89,7 @@ static bool judge(int line, const char *text, long result)
 		arm();							\
 	} while (!judge(__LINE__, #call, (long)(call)))
 
-/* siw itself leaks the pinned pages if one of its allocations for an MR fails. */
+/* If siw's own allocations fail, it leaks an MR's pages, and frees an accept's queue twice. */
 static void spare_siw(void)
 {
 	step->exhausted |= transport_is("siw");
@@ -183,6 +183,7 @@ static bool connect_pair(struct raw_pair *pair)
 	if (!request)
 		return false;
 	STEP(ioctl(server->fd, DAPLT_REQUEST_QUERY, &ARGS(request_query, .request = request)));
+	spare_siw();
 	STEP(ioctl(server->fd, DAPLT_REQUEST_ACCEPT,
 		   &ARGS(request_accept, .ep = server->ep, .request = request, .data = data,
 			 .data_length = 8)));
