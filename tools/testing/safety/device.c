@@ -5,39 +5,22 @@
 
 #include "safety.h"
 
-#define REMOVAL_US	5000000ULL
 /* siw gives up on an unanswered connect after this long. */
 #define MPA_TIMEOUT_US	10000000ULL
 #define IN_FLIGHT	8
 #define DRIVER		"$([ $TRANSPORT = rxe ] && echo rdma_rxe || echo siw)"
 
-static uint64_t timed(const char *command)
+/* Under emulation the debug kernel takes seconds to remove even an unused device. */
+#define REMOVAL_LIMIT_US	(5000000ULL * slowdown())
+
+static uint64_t timed(const char *removal)
 {
-	uint64_t start = now_us();
+	uint64_t start = now_us(), took_us;
 
-	admin("%s", command);
-	return now_us() - start;
-}
-
-/*
- * Removing even an unused device takes the emulated debug kernel seconds of
- * processor time, so there the limit makes room for that, as measured just before.
- */
-static uint64_t rehearse(const char *removal, const char *restoration)
-{
-	uint64_t unused_us = timed(removal);
-
-	admin("%s || exit; " ADMIN_AWAIT_ADDRESS, restoration);
-	printf("removal when unused: %lu ms\n", unused_us / 1000);
-	return REMOVAL_US + (slowdown() > 1 ? 2 * unused_us : 0);
-}
-
-static void remove_in_time(const char *removal, uint64_t limit_us)
-{
-	uint64_t took_us = timed(removal);
-
-	printf("removal in use: %lu ms\n", took_us / 1000);
-	EXPECT_LT(took_us, limit_us);
+	admin("%s", removal);
+	took_us = now_us() - start;
+	printf("removal took %lu ms\n", took_us / 1000);
+	return took_us;
 }
 
 static void expect_device_works(void)
@@ -113,11 +96,10 @@ static void remove_under_traffic(const char *removal, const char *restoration)
 	DAT_SRQ_HANDLE srq;
 	DAT_RMR_HANDLE rmr;
 	DAT_IA_HANDLE ia;
-	uint64_t limit_us;
+	uint64_t took_us;
 	pthread_t reader;
 
 	admin_start();
-	limit_us = rehearse(removal, restoration);
 	become_nobody();
 	pair_start(&pair);
 	pair_exchange(&pair);
@@ -129,7 +111,7 @@ static void remove_under_traffic(const char *removal, const char *restoration)
 	reader = start_thread(read_until_flushed, &traffic);
 	EXPECT_SOON(__atomic_load_n(&traffic.completed, __ATOMIC_RELAXED) > IN_FLIGHT);
 
-	remove_in_time(removal, limit_us);
+	took_us = timed(removal);
 	pthread_join(reader, NULL);
 	expect_loss(&pair.client);
 	expect_loss(&pair.server);
@@ -144,6 +126,7 @@ static void remove_under_traffic(const char *removal, const char *restoration)
 	close_gracefully(&pair.client, pair.client_ep);
 	close_gracefully(&pair.server, pair.server_ep);
 	EXPECT_SOON(!read_labelled("/proc/self/status", "VmPin:"));
+	EXPECT_LT(took_us, REMOVAL_LIMIT_US);
 }
 
 TEST_LIMIT(device_removed_under_traffic, 60)
@@ -180,19 +163,19 @@ static void stop_while_connecting(void *unused)
 
 TEST_LIMIT(device_removed_under_a_stopped_process, 60)
 {
-	uint64_t limit_us;
+	uint64_t took_us;
 	pid_t child;
 
 	admin_start();
-	limit_us = rehearse(ADMIN_REMOVE_DEVICE, ADMIN_ADD_DEVICE);
 	become_nobody();
 	child = spawn(stop_while_connecting, NULL);
 	EXPECT_SYS(waitpid(child, NULL, WUNTRACED));
-	remove_in_time(ADMIN_REMOVE_DEVICE, limit_us + (transport_is("siw") ? MPA_TIMEOUT_US : 0));
+	took_us = timed(ADMIN_REMOVE_DEVICE);
 	EXPECT_SYS(kill(child, SIGCONT));
 	join(child);
 	admin(ADMIN_ADD_DEVICE);
 	expect_device_works();
+	EXPECT_LT(took_us, REMOVAL_LIMIT_US + (transport_is("siw") ? MPA_TIMEOUT_US : 0));
 }
 
 /* A connect ends in an error or in one failure event, and leaves an EP that can be freed. */

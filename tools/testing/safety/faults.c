@@ -19,7 +19,7 @@
 static struct {
 	struct step {
 		unsigned int point;
-		bool exhausted;
+		bool exhausted, repetitive;
 	} steps[MAX_STEPS];
 	unsigned int calls, refused, survived;
 } *progress;
@@ -28,6 +28,7 @@ static struct step *step;
 static struct raw_pair nodes;
 /* A call of this pass got over a fault, which may yet cost it its connection. */
 static bool wounded;
+static bool connecting;
 static int fail_nth;
 
 static void arm(void)
@@ -35,6 +36,8 @@ static void arm(void)
 	char text[16];
 
 	EXPECT_LT(step - progress->steps, MAX_STEPS);
+	if (step->repetitive && !step->exhausted && step->point > 32)
+		step->point += step->point / 4;
 	if (!step->exhausted)
 		EXPECT_SYS(pwrite(fail_nth, text, sprintf(text, "%u", ++step->point), 0));
 }
@@ -55,6 +58,10 @@ static bool disarm(void)
 
 static void end_pass(void)
 {
+	/* siw trips lockdep if a listener closes before it has looked at a connection. */
+	if (connecting &&
+	    raw_query_ep(nodes.client.fd, nodes.client.ep).out_state != DAPLT_EP_UNCONNECTED)
+		EXPECT_SOON(nodes.client.control.ring->tail || nodes.server.control.ring->tail);
 	EXPECT_SYS(ioctl(nodes.client.fd, DAPLT_IA_CLOSE, &ARGS(ia_close)));
 	if (nodes.server.fd > 0)
 		EXPECT_SYS(ioctl(nodes.server.fd, DAPLT_IA_CLOSE, &ARGS(ia_close)));
@@ -174,12 +181,16 @@ static bool connect_pair(struct raw_pair *pair)
 	STEP(raw_post(client, DAPLT_OP_RECV, raw_segment(&client->buffer, 0, 8)));
 	modify.attr.request_depth *= 2;
 	STEP(ioctl(client->fd, DAPLT_EP_MODIFY, &modify));
+	/* iw_cm and siw each make one allocation 1,024 times over, so that is only sampled. */
+	step->repetitive = transport_is("siw");
 	STEP(ioctl(server->fd, DAPLT_SP_CREATE, &sp));
 	address = raw_address(sp.out_port);
+	connecting = true;
 	STEP(ioctl(client->fd, DAPLT_EP_CONNECT,
 		   &ARGS(ep_connect, .ep = client->ep, .address = address,
 			 .timeout_us = DAPLT_FOREVER, .data = data, .data_length = 8)));
 	request = await_request(pair);
+	connecting = false;
 	if (!request)
 		return false;
 	STEP(ioctl(server->fd, DAPLT_REQUEST_QUERY, &ARGS(request_query, .request = request)));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* On iWARP the peer can be any TCP socket: one that is silent, or that garbles its frames. */
+#include <linux/filter.h>
 #include <poll.h>
 
 #include "safety.h"
@@ -51,14 +52,16 @@ static int tcp_listen(unsigned int *port)
 	return fd;
 }
 
-/* A listener with a full backlog drops SYNs, and siw's connect sleeps in TCP's. */
+/* The listener drops every SYN, so siw's connect sleeps in TCP's. */
 unsigned int silent_tcp_port(void)
 {
+	struct sock_filter drop = BPF_STMT(BPF_RET, 0);
+	struct sock_fprog filter = { 1, &drop };
 	unsigned int port;
 
 	need_tcp();
-	tcp_listen(&port);
-	tcp_connect(port);
+	EXPECT_SYS(setsockopt(tcp_listen(&port), SOL_SOCKET, SO_ATTACH_FILTER, &filter,
+			      sizeof(filter)));
 	return port;
 }
 
