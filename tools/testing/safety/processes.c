@@ -327,8 +327,10 @@ TEST(killable_while_the_listener_is_silent)
 
 TEST(killable_while_tcp_is_silent)
 {
+	uintptr_t port = silent_tcp_port();
+
 	become_nobody();
-	expect_prompt_death(spawn(connect_and_wait, (void *)(uintptr_t)silent_tcp_port()));
+	expect_prompt_death(spawn(connect_and_wait, (void *)port));
 }
 
 /* On RoCE the peer's lack of a receive holds the send up, and the disconnect behind it. */

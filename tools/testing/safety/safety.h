@@ -17,7 +17,7 @@ DAT_RETURN bind_window(struct pair *pair, const struct region *region, size_t of
 		       size_t length, DAT_MEM_PRIV_FLAGS rights, DAT_RMR_HANDLE *rmr,
 		       DAT_RMR_TRIPLET *window);
 pthread_t start_thread(void *(*run)(void *arg), void *arg);
-/* A local port at which connects get no answer. Skips the case unless it is on iWARP. */
+/* A local port at which connects get no answer. Needs root; skips a case that is not on iWARP. */
 unsigned int silent_tcp_port(void);
 
 #endif
