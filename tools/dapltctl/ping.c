@@ -186,8 +186,10 @@ static unsigned long echo(DAT_CR_HANDLE cr)
 	if (!dat.cr_accept(cr, ep, 0, NULL) && next_event(connections, patience(), &event)) {
 		while ((length = completion(receives)) >= 0 &&
 		       post(ep, true, echoed % BUFFERS, length)) {
-			if (completion(sends) < 0 ||
-			    !post(ep, false, echoed++ % BUFFERS, LARGEST_MESSAGE))
+			/* A client that has the last reply may leave without acknowledging it. */
+			unsigned int buffer = echoed++ % BUFFERS;
+
+			if (completion(sends) < 0 || !post(ep, false, buffer, LARGEST_MESSAGE))
 				break;
 		}
 	}
