@@ -2,7 +2,8 @@
 # DAPLT_KUNIT=1 also builds the KUnit module; DAPLT_COVERAGE=gcov|kcov instruments daplt.
 
 parts := account address backlog cno conn cq device dto ep ep_cm ep_state evd evd_wait event ia \
-	iwarp list lmr main object peer pz qp queue request ring rmr siw sp srq table wire
+	iwarp list lmr main object peer plain pz qp queue request ring rmr siw slots sp srq \
+	table wire
 
 obj-m += daplt.o
 daplt-y := $(patsubst %,daplt/%.o,$(parts))

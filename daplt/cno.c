@@ -141,10 +141,12 @@ int daplt_cno_wait(struct daplt_ia *ia, void *arg)
 		ret = -ETIMEDOUT;
 	} else if (ret == -EAGAIN) {
 		deadline = daplt_deadline(cmd->timeout_us);
-		slept = daplt_sleep(cno->wait, (ret = take_ready(cno, desertions, cmd)) != -EAGAIN,
-				    deadline);
+		slept = wait_event_interruptible_hrtimeout(cno->wait,
+				(ret = take_ready(cno, desertions, cmd)) != -EAGAIN,
+				daplt_time_left(deadline));
+		/* Only a signal's handler ends the wait. */
 		if (ret == -EAGAIN)
-			ret = slept;
+			ret = slept == -ETIME ? -ETIMEDOUT : -ERESTARTNOHAND;
 		if (ret == -ERESTARTNOHAND)
 			cmd->timeout_us = daplt_timeout_left(deadline);
 	}

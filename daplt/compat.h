@@ -29,15 +29,15 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flag
 #endif
 
 /*
- * The rxe of Linux 6.1 handles a packet in the softirq that received it, which
- * RESET does not wait for; that of 6.12 does not. No header shows which one a
- * kernel has, so 6.12's fd_file() stands in: taking a new rxe for an old one
+ * The rxe of Linux 6.1 sends and notifies from tasklets, and handles a packet in
+ * the softirq that received it; that of 6.12 does not. No header shows which one
+ * a kernel has, so 6.12's fd_file() stands in: taking a new rxe for an old one
  * costs only time.
  */
 #ifdef HAVE_FD_FILE
-#define DAPLT_RXE_RESET_RACES	false
+#define DAPLT_RXE_SOFTIRQS	false
 #else
-#define DAPLT_RXE_RESET_RACES	true
+#define DAPLT_RXE_SOFTIRQS	true
 #endif
 
 static inline bool daplt_can_resize_cq(const struct ib_device *device)

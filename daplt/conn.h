@@ -65,39 +65,41 @@ typedef void daplt_conn_handler(struct daplt_object *owner, struct daplt_conn *c
 /**
  * struct daplt_conn - a cm_id, which can change owners and outlive the last one
  * @kref: keeps @id; the last put leaves its destruction to the reaper
+ * @abandoned: the owner no longer wants it to connect
+ * @closed: the peer has ended it. This, @busy and @link are under the device's lock.
+ * @busy: an answer is due, for which it is worth keeping without an owner
+ * @undialed: an iWARP connect is waiting for a worker; under the lock of its user's list
  * @id: the cm_id
  * @device: held
  * @owner: referenced, or NULL; changed under the handler lock of @id
  * @handler: the owner's
  * @qp: held on iWARP, where the cm_id must be destroyed first
- * @abandoned: the owner no longer wants it to connect
- * @closed: the peer has ended it. This and the next two are under the device's lock.
- * @busy: an answer is due, for which it is worth keeping without an owner
- * @link: in the device's list while it is kept so
+ * @link: in the device's list while it is kept without an owner
  * @reap: destroys it
  * @start: runs an iWARP connect, or waits for the initiator of an accepted one
  * @turn: in its user's list while that connect waits for a worker, then in that of all running
- * @undialed: it is in the former; under that list's lock
  * @request_bytes: what an accepted connection on siw had received by then
  * @greeting_deadline: when to stop waiting for more, in jiffies
  * @param: for the connect or accept
  * @data: the private data for that
+ *
+ * This just fits in 512 bytes, beyond which kmalloc gives 1,024.
  */
 struct daplt_conn {
 	struct kref kref;
+	bool abandoned;
+	bool closed;
+	bool busy;
+	bool undialed;
 	struct rdma_cm_id *id;
 	struct daplt_device *device;
 	struct daplt_object *owner;
 	daplt_conn_handler *handler;
 	struct daplt_object *qp;
-	bool abandoned;
-	bool closed;
-	bool busy;
 	struct list_head link;
 	struct delayed_work reap;
 	struct work_struct start;
 	struct list_head turn;
-	bool undialed;
 	u64 request_bytes;
 	unsigned long greeting_deadline;
 	struct rdma_conn_param param;

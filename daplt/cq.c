@@ -12,10 +12,9 @@
  */
 #include <linux/delay.h>
 
-#include "ep.h"
+#include "reap.h"
 
 #define SWEEP_MS	10
-#define BATCH		8
 /* Drivers round one more than these up to a power of two. */
 #define MIN_SIZE	255U
 #define MAX_SIZE	65535U
@@ -25,13 +24,23 @@ static void handle_completion(struct ib_cq *ib, void *context)
 {
 	struct daplt_cq *cq = context;
 	struct daplt_evd *evd = cq->evd;
+	unsigned long flags;
 
 	WRITE_ONCE(cq->armed, false);
-	daplt_evd_poke(evd);
-	if (READ_ONCE(evd->cno) || READ_ONCE(evd->urgent))
-		mod_delayed_work(daplt_wq, &evd->sweep, 0);
-	else if (!delayed_work_pending(&evd->sweep))
-		queue_delayed_work(daplt_wq, &evd->sweep, msecs_to_jiffies(SWEEP_MS));
+	spin_lock_irqsave(&evd->lock, flags);
+	/* Pairs with daplt_sweep_and_lock(), for both calm and the sleeper. */
+	smp_mb__after_spinlock();
+	WRITE_ONCE(evd->calm, false);
+	if (evd->shows_calm)
+		WRITE_ONCE(evd->ring.header->calm, false);
+	/* A thread that has slept always sweeps. */
+	if (!daplt_evd_wake(evd)) {
+		if (evd->cno || READ_ONCE(evd->urgent))
+			mod_delayed_work(daplt_wq, &evd->sweep, 0);
+		else if (!delayed_work_pending(&evd->sweep))
+			queue_delayed_work(daplt_wq, &evd->sweep, msecs_to_jiffies(SWEEP_MS));
+	}
+	spin_unlock_irqrestore(&evd->lock, flags);
 }
 
 static void handle_error(struct ib_event *event, void *context)
@@ -41,83 +50,104 @@ static void handle_error(struct ib_event *event, void *context)
 	daplt_alarm(cq->evd->obj.ia, &cq->evd->error_alarm);
 }
 
-/* Returns whether completions came too early to call the handler. */
-static bool arm(struct daplt_cq *cq)
+/*
+ * Takes the first @count completions, which are in @wcs, and all that the CQ held
+ * then; but does not chase a producer for ever. Under the reap lock, as is
+ * everything down to daplt_cqs_sweep().
+ */
+void daplt_cq_take(struct daplt_cq *cq, struct ib_wc *wcs, int count)
 {
-	enum ib_cq_notify_flags flags = cq->solicited ? IB_CQ_SOLICITED : IB_CQ_NEXT_COMP;
+	int left = cq->size;
+	struct ib_wc *wc;
 
-	WRITE_ONCE(cq->armed, true);
-	cq->reaped = false;
-	return ib_req_notify_cq(cq->ib, flags | IB_CQ_REPORT_MISSED_EVENTS) > 0;
-}
-
-/* Takes all that the CQ held on entry, but does not chase a producer for ever. */
-static __always_inline void poll(struct daplt_cq *cq)
-{
-	struct ib_wc wcs[BATCH] __uninitialized;
-	int i, count, left = cq->size;
-
+	cq->reaped = true;
 	do {
-		count = ib_poll_cq(cq->ib, BATCH, wcs);
-		for (i = 0; i < count; i++) {
-			cq->reaped = true;
-			if (unlikely(cq->srq))
-				daplt_srq_complete(cq, &wcs[i]);
+		for (wc = wcs; wc < wcs + count; wc++) {
+			if (likely(daplt_complete_plain(cq->evd, cq, wc)))
+				continue;
+			if (cq->srq)
+				daplt_srq_complete(cq, wc);
 			else
-				daplt_queue_complete(cq, &wcs[i]);
+				daplt_queue_complete(cq, wc);
 		}
 		left -= count;
-	} while (count == BATCH && left > 0);
+	} while (count == DAPLT_POLL_BATCH && left > 0 &&
+		 (count = ib_poll_cq(cq->ib, DAPLT_POLL_BATCH, wcs)) > 0);
 }
 
-/* Moves completions towards the ring. Under the reap lock. */
+void daplt_cq_reap(struct daplt_cq *cq)
+{
+	daplt_poll_cq(cq->evd, cq);
+}
+
+/* A completion does not say that it was solicited; only the handler's call does. */
+static void reap_solicited(struct daplt_cq *cq)
+{
+	bool called = !READ_ONCE(cq->armed);
+
+	if (called)
+		daplt_arm_cq(cq, IB_CQ_SOLICITED);
+	daplt_cq_reap(cq);
+	if (called)
+		daplt_evd_notify(cq->evd);
+}
+
+/* Moves completions towards the ring. */
 void daplt_cqs_reap(struct daplt_evd *evd)
 {
 	struct daplt_cq *cq;
 
-	if (unlikely(READ_ONCE(evd->waiting))) {
+	if (READ_ONCE(evd->waiting)) {
 		spin_lock_irq(&evd->lock);
 		daplt_evd_refill(evd);
 		spin_unlock_irq(&evd->lock);
 	}
 	list_for_each_entry(cq, &evd->cqs, link) {
-		/* A completion does not say that it was solicited; only the handler's call does. */
-		bool solicited = unlikely(cq->solicited) && !READ_ONCE(cq->armed);
-
-		if (solicited)
-			arm(cq);
-		poll(cq);
-		if (solicited)
-			daplt_evd_notify(evd);
+		if (cq->solicited)
+			reap_solicited(cq);
+		else
+			daplt_cq_reap(cq);
 	}
 }
 
-/* Under the reap lock. Returns whether there may be more to reap. */
-bool daplt_cqs_arm(struct daplt_evd *evd)
+/* For daplt_sweep_and_lock(). */
+void daplt_cqs_rearm(struct daplt_evd *evd)
 {
 	struct daplt_cq *cq;
-	bool missed = false;
 
-	list_for_each_entry(cq, &evd->cqs, link)
-		if (!READ_ONCE(cq->armed))
-			missed |= cq->solicited || arm(cq);
-	return missed;
+	list_for_each_entry(cq, &evd->cqs, link) {
+		if (cq->solicited)
+			reap_solicited(cq);
+		else
+			daplt_rearm_cq(evd, cq);
+	}
 }
 
-/* Under the reap lock. */
+/* As daplt_cqs_reap(), and leaves every CQ armed. */
 void daplt_cqs_sweep(struct daplt_evd *evd)
 {
-	daplt_cqs_reap(evd);
-	if (daplt_cqs_arm(evd))
-		daplt_cqs_reap(evd);
+	daplt_sweep_and_lock(evd);
+	if (unlikely(evd->waiting))
+		daplt_evd_refill(evd);
+	spin_unlock_irq(&evd->lock);
 }
 
-void daplt_cqs_sweep_work(struct work_struct *work)
+/*
+ * For a post, which does not wait for another thread that is reaping. Where that
+ * costs next to nothing, the CQ is armed again, so that the next post need not look.
+ */
+void daplt_cq_collect(struct daplt_cq *cq)
 {
-	struct daplt_evd *evd = container_of(to_delayed_work(work), struct daplt_evd, sweep);
+	struct daplt_evd *evd = cq->evd;
 
-	mutex_lock(&evd->reap_lock);
-	daplt_cqs_sweep(evd);
+	if (!mutex_trylock(&evd->reap_lock))
+		return;
+	if (evd->lone_cq && evd->shows_calm && !(evd->obj.ia->quirks & DAPLT_QUIRK_LATE_NOTIFY)) {
+		daplt_sweep_and_lock(evd);
+		spin_unlock_irq(&evd->lock);
+	} else {
+		daplt_poll_cq(evd, cq);
+	}
 	mutex_unlock(&evd->reap_lock);
 }
 
@@ -126,6 +156,18 @@ void daplt_evd_reap(struct daplt_evd *evd)
 	mutex_lock(&evd->reap_lock);
 	daplt_cqs_reap(evd);
 	mutex_unlock(&evd->reap_lock);
+}
+
+void daplt_evd_sweep(struct daplt_evd *evd)
+{
+	mutex_lock(&evd->reap_lock);
+	daplt_cqs_sweep(evd);
+	mutex_unlock(&evd->reap_lock);
+}
+
+void daplt_cqs_sweep_work(struct work_struct *work)
+{
+	daplt_evd_sweep(container_of(to_delayed_work(work), struct daplt_evd, sweep));
 }
 
 /* The driver charges its memory to nobody. The limit on objects bounds the smallest CQs. */
@@ -139,6 +181,27 @@ static void free_cq(struct daplt_cq *cq)
 	daplt_cgroup_uncharge(&cq->cgroup, cq->evd->obj.ia, RDMACG_RESOURCE_HCA_OBJECT);
 	charge(cq, 0);
 	kfree(cq);
+}
+
+/* Under the reap lock, after a change to the list. */
+static void review_cqs(struct daplt_evd *evd)
+{
+	struct daplt_cq *cq, *lone = NULL;
+	bool solicited = false;
+
+	list_for_each_entry(cq, &evd->cqs, link) {
+		solicited |= cq->solicited;
+		lone = cq;
+	}
+	WRITE_ONCE(evd->lone_cq, list_is_singular(&evd->cqs) && !solicited ? lone : NULL);
+
+	/* Such a CQ can have completions without calling the handler. */
+	if (solicited && evd->shows_calm) {
+		spin_lock_irq(&evd->lock);
+		WRITE_ONCE(evd->shows_calm, false);
+		WRITE_ONCE(evd->ring.header->calm, false);
+		spin_unlock_irq(&evd->lock);
+	}
 }
 
 static struct daplt_cq *create(struct daplt_evd *evd, u32 size, bool solicited)
@@ -168,8 +231,9 @@ static struct daplt_cq *create(struct daplt_evd *evd, u32 size, bool solicited)
 		ret = daplt_verbs_error(PTR_ERR(cq->ib));
 		goto err_free;
 	}
-	arm(cq);
+	daplt_arm_cq(cq, solicited ? IB_CQ_SOLICITED : IB_CQ_NEXT_COMP);
 	list_add_tail(&cq->link, &evd->cqs);
+	review_cqs(evd);
 	return cq;
 
 err_free:
@@ -226,6 +290,7 @@ void daplt_cqs_destroy(struct daplt_evd *evd)
 	mutex_lock(&evd->reap_lock);
 	cq = list_first_entry_or_null(&evd->cqs, struct daplt_cq, link);
 	INIT_LIST_HEAD(&evd->cqs);
+	review_cqs(evd);
 	mutex_unlock(&evd->reap_lock);
 	if (cq)
 		destroy(cq);
@@ -283,13 +348,15 @@ void daplt_cq_detach(struct daplt_cq *cq, u32 entries)
 	bool unused;
 
 	mutex_lock(&evd->reap_lock);
-	poll(cq);
+	daplt_cq_reap(cq);
 	cq->reserved -= entries;
 	unused = !--cq->users && !cq->permanent;
-	if (unused)
+	if (unused) {
 		list_del(&cq->link);
-	if (unused && cq->srq)
-		list_del(&cq->srq_link);
+		if (cq->srq)
+			list_del(&cq->srq_link);
+		review_cqs(evd);
+	}
 	mutex_unlock(&evd->reap_lock);
 	if (unused)
 		destroy(cq);
@@ -302,8 +369,10 @@ int daplt_cq_resize(struct daplt_cq *cq, u32 entries)
 	mutex_lock(&cq->evd->reap_lock);
 	if (entries > cq->size) {
 		ret = charge(cq, entries);
-		if (!ret && ib_resize_cq(cq->ib, entries))
-			ret = -ENOMEM;
+		if (!ret) {
+			ret = ib_resize_cq(cq->ib, entries);
+			ret = ret ? daplt_verbs_error(ret) : 0;
+		}
 		if (!ret)
 			cq->size = entries;
 		charge(cq, cq->size);

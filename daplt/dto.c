@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Posting transfers. A post allocates nothing, and writes to nothing that
- * another endpoint uses. Whatever a driver would refuse is refused here first,
+ * Posting transfers of every kind; plain.c has a shorter way for the usual ones.
+ * A post allocates nothing. Whatever a driver would refuse is refused here first,
  * because a refused work request can wedge siw's send queue.
  */
 #include <linux/nospec.h>
@@ -17,7 +17,7 @@
 /**
  * struct op_rule - what an &enum daplt_op takes
  * @flags: the post flags that it allows
- * @rights: its segments need one of these
+ * @rights: its segments need one of these; for a read, the QP says
  * @cap: the device needs this
  * @opcode: an &enum ib_wr_opcode
  */
@@ -39,8 +39,7 @@ static const struct op_rule rules[] = {
 	[DAPLT_OP_WRITE] = { DAPLT_REQUEST_FLAGS, DAPLT_LOCAL_RIGHTS, 0, IB_WR_RDMA_WRITE },
 	[DAPLT_OP_WRITE_IMMEDIATE] = {
 		SEND_FLAGS, DAPLT_LOCAL_RIGHTS, DAPLT_CAP_IMMEDIATE, IB_WR_RDMA_WRITE_WITH_IMM },
-	[DAPLT_OP_READ] = {
-		DAPLT_REQUEST_FLAGS | DAPLT_POST_WINDOW, DAPLT_LOCAL_WRITE, 0, IB_WR_RDMA_READ },
+	[DAPLT_OP_READ] = { DAPLT_REQUEST_FLAGS | DAPLT_POST_WINDOW, 0, 0, IB_WR_RDMA_READ },
 	[DAPLT_OP_FETCH_ADD] = {
 		DAPLT_REQUEST_FLAGS, DAPLT_LOCAL_WRITE, DAPLT_CAP_ATOMIC,
 		IB_WR_ATOMIC_FETCH_AND_ADD },
@@ -56,28 +55,42 @@ union work_request {
 	struct ib_ud_wr ud;
 };
 
-static __always_inline void fill_event(struct daplt_slot *slot, const struct daplt_ep *ep, u8 op,
-				       u8 flags, u64 cookie, u32 length)
+/*
+ * Turns segments into scatter entries, leaving out the empty ones. Returns how
+ * many are left, and their total in @length. The LMR may be freed at any time
+ * after this; its key can then come to mean only memory of the same PD.
+ */
+int daplt_translate(struct daplt_pz *pz, union daplt_sge *sges, u32 count, u32 rights, u32 *length)
 {
-	slot->notice.event = (struct daplt_event){
-		.type = DAPLT_EVENT_TRANSFER,
-		.op = op,
-		.flags = flags,
-		.handle = ep->obj.handle,
-		.context = ep->obj.context,
-		.cookie = cookie,
-		.length = length,
-	};
+	union daplt_sge *from, *to = sges;
+	u64 total = 0;
+	int ret = 0;
+
+	rcu_read_lock();
+	for (from = sges; from < sges + count && !ret; from++) {
+		if (!from->user.length)
+			continue;
+		total += from->user.length;
+		*to = *from;
+		ret = daplt_translate_one(pz->obj.ia, pz, to++, rights);
+	}
+	rcu_read_unlock();
+
+	if (ret)
+		return ret;
+	if (total > INT_MAX)
+		return -EMSGSIZE;
+	*length = total;
+	return to - sges;
 }
 
 /* If @must_take, a receive that fails its checks is posted all the same, to complete in error. */
-static __always_inline int post_receive(struct daplt_ep *ep, struct daplt_qp *qp, u64 cookie,
-					u16 flags, union daplt_sge *sges, u32 count, bool must_take)
+static int post_receive(struct daplt_ep *ep, struct daplt_qp *qp, u64 cookie, u16 flags,
+			union daplt_sge *sges, u32 count, bool must_take)
 {
 	struct daplt_queue *queue = &qp->rq;
 	struct daplt_slot *slot;
-	union daplt_sge *kept;
-	u32 length, i;
+	u32 length;
 	int used;
 
 	if (unlikely(qp->srq))
@@ -90,23 +103,20 @@ static __always_inline int post_receive(struct daplt_ep *ep, struct daplt_qp *qp
 
 	/* DAPLT_EP_MODIFY may have to post these again. A datagram QP starts when it is made. */
 	if (unlikely(!READ_ONCE(qp->started) || daplt_is_datagram(&qp->attr))) {
-		kept = &qp->segments[queue->post_index * qp->attr.recv_segments];
-		for (i = 0; i < count; i++)
-			kept[i] = sges[i];
+		memcpy(slot->segments, sges, count * sizeof(*sges));
 		slot->count = count;
 	}
 	used = daplt_translate(qp->pz, sges, count, DAPLT_LOCAL_WRITE, &length);
 	if (unlikely(used < 0) && !must_take)
 		return used;
 
-	fill_event(slot, ep, DAPLT_OP_RECV,
-		   daplt_is_datagram(&qp->attr) ? DAPLT_EVENT_DATAGRAM : 0, cookie, 0);
+	daplt_slot_prepare(slot, DAPLT_OP_RECV,
+			   daplt_is_datagram(&qp->attr) ? DAPLT_EVENT_DATAGRAM : 0, cookie, 0);
 	if (must_take && used < 0)
 		slot->notice.event.status = DAPLT_STATUS_LOCAL_PROTECTION;
 	if (likely(daplt_queue_commit(queue, slot, used >= 0)))
 		daplt_queue_receive(queue, slot, sges, used);
-	if (unlikely((READ_ONCE(ep->soft_watermark) & READ_ONCE(ep->hard_watermark)) !=
-		     DAPLT_NO_WATERMARK) && !qp->closed) {
+	if (daplt_has_watermark(ep) && !qp->closed) {
 		daplt_evd_reap(queue->evd);
 		daplt_qp_check_watermarks(qp, daplt_queue_outstanding(queue));
 	}
@@ -117,16 +127,19 @@ static __always_inline int post_receive(struct daplt_ep *ep, struct daplt_qp *qp
 int daplt_receives_fit(struct daplt_qp *from, const struct daplt_ep_config *to)
 {
 	struct daplt_queue *queue = &from->rq;
-	u32 left = daplt_queue_outstanding(queue);
-	u32 index = queue->post_index;
+	struct daplt_slot *slot;
+	u32 left;
+
+	mutex_lock(&queue->evd->reap_lock);
+	slot = queue->oldest;
+	left = daplt_queue_outstanding(queue);
+	mutex_unlock(&queue->evd->reap_lock);
 
 	if (left && (!to->pz || left > to->attr.recv_depth))
 		return -EINVAL;
-	for (; left; left--) {
-		index = (index ?: queue->depth) - 1;
-		if (queue->slots[index].count > to->attr.recv_segments)
+	for (; left; left--, slot = slot->next)
+		if (slot->count > to->attr.recv_segments)
 			return -EINVAL;
-	}
 	return 0;
 }
 
@@ -137,22 +150,20 @@ int daplt_receives_fit(struct daplt_qp *from, const struct daplt_ep_config *to)
 void daplt_receives_move(struct daplt_qp *from, struct daplt_qp *to)
 {
 	struct daplt_queue *queue = &from->rq;
-	u32 index, left;
+	struct daplt_slot *slot;
+	u32 left;
 
 	mutex_lock(&queue->evd->reap_lock);
 	queue->silent = true;
-	index = queue->retire_index;
+	slot = queue->oldest;
 	left = daplt_queue_outstanding(queue);
 	mutex_unlock(&queue->evd->reap_lock);
 
-	for (; left; left--) {
-		struct daplt_slot *slot = &queue->slots[index];
+	for (; left; left--, slot = slot->next) {
 		u16 flags = slot->flags & DAPLT_POST_QUIET & ~to->rq.refused_flags;
 
-		post_receive(to->ep, to, slot->notice.event.cookie, flags,
-			     &from->segments[index * from->attr.recv_segments], slot->count, true);
-		if (++index == queue->depth)
-			index = 0;
+		post_receive(to->ep, to, slot->notice.event.cookie, flags, slot->segments,
+			     slot->count, true);
 	}
 }
 
@@ -190,8 +201,8 @@ static int prepare_read(struct daplt_qp *qp, const struct daplt_post *cmd, struc
 	return 0;
 }
 
-static noinline int prepare_atomic(struct daplt_qp *qp, const struct daplt_post *cmd,
-				   struct ib_atomic_wr *wr, u32 *length)
+static int prepare_atomic(struct daplt_qp *qp, const struct daplt_post *cmd,
+			  struct ib_atomic_wr *wr, u32 *length)
 {
 	if (!qp->reads_out || !IS_ALIGNED(cmd->remote_address, ATOMIC_SIZE))
 		return -EINVAL;
@@ -210,8 +221,8 @@ static noinline int prepare_atomic(struct daplt_qp *qp, const struct daplt_post 
 }
 
 /* The last check of its post, since it takes a hold. */
-static noinline int prepare_datagram(struct daplt_qp *qp, const struct daplt_post *cmd,
-				     struct ib_ud_wr *wr, struct daplt_slot *slot)
+static int prepare_datagram(struct daplt_qp *qp, const struct daplt_post *cmd,
+			    struct ib_ud_wr *wr, struct daplt_slot *slot)
 {
 	/* The first two are the management QPs. */
 	if (cmd->remote_key < 2 || cmd->remote_key >= IB_MULTICAST_QPN)
@@ -225,9 +236,8 @@ static noinline int prepare_datagram(struct daplt_qp *qp, const struct daplt_pos
 	return PTR_ERR_OR_ZERO(wr->ah);
 }
 
-static __always_inline int prepare(struct daplt_qp *qp, const struct daplt_post *cmd,
-				   union work_request *request, struct daplt_slot *slot,
-				   u32 *length)
+static int prepare(struct daplt_qp *qp, const struct daplt_post *cmd, union work_request *request,
+		   struct daplt_slot *slot, u32 *length)
 {
 	request->rdma.remote_addr = cmd->remote_address;
 	request->rdma.rkey = cmd->remote_key;
@@ -250,8 +260,8 @@ static __always_inline int prepare(struct daplt_qp *qp, const struct daplt_post 
 	return prepare_atomic(qp, cmd, &request->atomic, length);
 }
 
-static noinline void send_split_read(struct daplt_queue *queue, struct daplt_slot *slot,
-				     struct ib_rdma_wr *wr)
+static void send_split_read(struct daplt_queue *queue, struct daplt_slot *slot,
+			    struct ib_rdma_wr *wr)
 {
 	int parts = wr->wr.num_sge;
 
@@ -265,14 +275,13 @@ static noinline void send_split_read(struct daplt_queue *queue, struct daplt_slo
 	}
 }
 
-static __always_inline int post_request(struct daplt_ep *ep, struct daplt_qp *qp,
-					const struct daplt_post *cmd, const struct op_rule *rule,
-					union daplt_sge *sges)
+static int post_request(struct daplt_ep *ep, struct daplt_qp *qp, const struct daplt_post *cmd,
+			const struct op_rule *rule, union daplt_sge *sges)
 {
+	u32 rights = cmd->op == DAPLT_OP_READ ? qp->sink_rights : rule->rights;
 	bool datagram = cmd->op == DAPLT_OP_SEND_DATAGRAM;
 	union work_request request __uninitialized;
 	const struct daplt_ia *ia = ep->obj.ia;
-	u32 rights = rule->rights;
 	struct daplt_slot *slot;
 	u32 length;
 	int ret;
@@ -285,8 +294,6 @@ static __always_inline int post_request(struct daplt_ep *ep, struct daplt_qp *qp
 	if (IS_ERR(slot))
 		return PTR_ERR(slot);
 
-	if (unlikely(ia->attr.caps & DAPLT_CAP_READ_NEEDS_REMOTE_WRITE) && cmd->op == DAPLT_OP_READ)
-		rights = DAPLT_REMOTE_WRITE;
 	ret = daplt_translate(qp->pz, sges, cmd->count, rights, &length);
 	if (unlikely(ret < 0))
 		return ret;
@@ -305,7 +312,7 @@ static __always_inline int post_request(struct daplt_ep *ep, struct daplt_qp *qp
 	    cmd->op > DAPLT_OP_SEND_DATAGRAM)
 		request.wr.send_flags |= IB_SEND_FENCE;
 
-	fill_event(slot, ep, cmd->op, datagram ? DAPLT_EVENT_DATAGRAM : 0, cmd->cookie, length);
+	daplt_slot_prepare(slot, cmd->op, datagram ? DAPLT_EVENT_DATAGRAM : 0, cmd->cookie, length);
 	if (unlikely(qp->split_reads) && cmd->op == DAPLT_OP_READ)
 		send_split_read(&qp->sq, slot, &request.rdma);
 	else if (likely(daplt_queue_commit(&qp->sq, slot, 1)))
@@ -313,8 +320,7 @@ static __always_inline int post_request(struct daplt_ep *ep, struct daplt_qp *qp
 	return 0;
 }
 
-static noinline int post_to_srq(struct daplt_ia *ia, const struct daplt_post *cmd,
-				union daplt_sge *sges)
+static int post_to_srq(struct daplt_ia *ia, const struct daplt_post *cmd, union daplt_sge *sges)
 {
 	struct daplt_srq *srq = daplt_lookup(ia, cmd->handle, DAPLT_TYPE_SRQ);
 	int ret;
@@ -326,10 +332,9 @@ static noinline int post_to_srq(struct daplt_ia *ia, const struct daplt_post *cm
 	return ret;
 }
 
-int daplt_post(struct daplt_ia *ia, void *arg)
+static int post(struct daplt_ia *ia, const struct daplt_post *cmd)
 {
 	union daplt_sge sges[DAPLT_MAX_SEGMENTS] __uninitialized;
-	const struct daplt_post *cmd = arg;
 	const struct op_rule *rule;
 	struct daplt_ep *ep;
 	int ret;
@@ -362,7 +367,16 @@ int daplt_post(struct daplt_ia *ia, void *arg)
 		ret = post_receive(ep, ep->qp, cmd->cookie, cmd->flags, sges, cmd->count, false);
 	else
 		ret = post_request(ep, ep->qp, cmd, rule, sges);
+	if (!ret && !ep->qp->closed)
+		daplt_queue_collect(&ep->qp->sq);
 	mutex_unlock(&ep->post_lock);
 	daplt_put(&ep->obj);
 	return ret;
+}
+
+long daplt_post_any(struct daplt_ia *ia, void __user *user)
+{
+	struct daplt_post cmd __uninitialized;
+
+	return daplt_read_command(ia, DAPLT_POST, &cmd, user) ?: post(ia, &cmd);
 }

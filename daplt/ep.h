@@ -21,22 +21,39 @@ struct rdma_cm_id;
  */
 #define DAPLT_ID_SRQ		1UL
 
+/* A post takes a free slot, under the post lock. Every other change is under the reap lock. */
+enum daplt_slot_state {
+	DAPLT_SLOT_READY,	/* free, with the endpoint's successful transfer for an event */
+	DAPLT_SLOT_FREE,	/* once its notice is no longer pending */
+	DAPLT_SLOT_POSTED,
+	DAPLT_SLOT_PLAIN,	/* posted as one work request, and holding nothing */
+	DAPLT_SLOT_DONE,	/* waiting for those before it */
+};
+
 /**
- * struct daplt_slot - an outstanding post. It is free again once its event is in the ring.
+ * struct daplt_slot - an outstanding post. It can be used again once its event is in the ring.
  * @notice: its event, filled in by the post and finished by the completion
  * @queue: its queue
+ * @next: in the queue's ring
  * @held: a window or peer that its work request points to
  * @flags: &enum daplt_post_flags
- * @parts: how many work requests have yet to complete
- * @count: a receive's segments
+ * @state: &enum daplt_slot_state
+ * @parts: how many work requests have yet to complete, while DAPLT_SLOT_POSTED
+ * @count: of @segments
+ * @allocated: it is the first slot of an allocation
+ * @segments: a receive's, as the consumer gave them
  */
 struct daplt_slot {
 	struct daplt_notice notice;
 	struct daplt_queue *queue;
+	struct daplt_slot *next;
 	struct daplt_object *held;
 	u16 flags;
+	u8 state;
 	u8 parts;
 	u8 count;
+	bool allocated;
+	union daplt_sge segments[];
 };
 
 /* What becomes of a post. */
@@ -52,45 +69,50 @@ enum daplt_queue_mode {
  * @qp: the QP
  * @evd: where its events go
  * @cq: where its completions go
- * @slots: a ring, filled and emptied in order
- * @depth: its size
+ * @depth: how many slots it has
  * @work_requests: its size on the device, and what it reserved in @cq
  * @refused_flags: post flags that the endpoint does not allow
  * @forced_flags: post flags that every post has
- * @mode: &enum daplt_queue_mode. This and the next two are under the post lock.
+ * @plain_ops: a bit for each &enum daplt_op that plain.c may post. This and the
+ *	next three are under the post lock.
+ * @mode: &enum daplt_queue_mode
  * @posted: counts posts
- * @post_index: the next slot to fill
- * @retired: counts finished posts. This and the rest are under the reap lock.
- * @retire_index: the oldest slot
+ * @next: the next slot to fill
+ * @oldest: the next slot to retire. This and the rest are under the reap lock.
+ * @retired: counts finished posts
  * @drain_at: what @retired must reach for a disconnect to go on
  * @draining: a disconnect is waiting for that
  * @held: events wait for ESTABLISHED
  * @poisoned: a request has failed, so all that follow it have too
- * @closed: the device's completions no longer count
  * @silent: events are dropped
+ * @unusual: any of those four
  */
 struct daplt_queue {
 	struct daplt_qp *qp;
 	struct daplt_evd *evd;
 	struct daplt_cq *cq;
-	struct daplt_slot *slots;
 	u32 depth;
 	u32 work_requests;
 	u16 refused_flags;
 	u16 forced_flags;
 
-	enum daplt_queue_mode mode;
+	u16 plain_ops;
+	u8 mode;
 	u32 posted;
-	u32 post_index;
+	struct daplt_slot *next;
 
+	struct daplt_slot *oldest;
 	u32 retired;
-	u32 retire_index;
 	u32 drain_at;
-	bool draining;
-	bool held;
-	bool poisoned;
-	bool closed;
-	bool silent;
+	union {
+		struct {
+			bool draining;
+			bool held;
+			bool poisoned;
+			bool silent;
+		};
+		u32 unusual;
+	};
 };
 
 /* What a QP has to tell its endpoint's state machine, from contexts that cannot call it. */
@@ -110,12 +132,12 @@ enum daplt_news {
  * @number: its number
  * @attr: the endpoint's, with the device's limits filled in
  * @split_reads: a read needs one work request for each segment
+ * @sink_rights: the segments of a read need one of these
  * @watched: the endpoint's timer must watch over its requests
  * @reads_out: the negotiated limit; under the post lock
  * @last_bind: how many requests had been posted with the last registration; likewise
  * @sq: its requests
  * @rq: its receives
- * @segments: of each receive slot, as the consumer gave them
  * @news: bits of &enum daplt_news, which stay set
  * @ending: it is being closed, so errors are expected
  * @started: it has been given to a connection. This and the next three are
@@ -126,7 +148,6 @@ enum daplt_news {
  * @srq_node: in the tree of its receive CQ
  * @early: an SRQ's completed receives, while @rq is held
  * @reap: destroys it
- * @slots: of both queues, followed by @segments
  */
 struct daplt_qp {
 	struct daplt_object obj;
@@ -137,12 +158,12 @@ struct daplt_qp {
 	u32 number;
 	struct daplt_ep_attr attr;
 	bool split_reads;
+	u8 sink_rights;
 	bool watched;
 	u8 reads_out;
 	u32 last_bind;
 	struct daplt_queue sq;
 	struct daplt_queue rq;
-	union daplt_sge *segments;
 	unsigned long news;
 	bool ending;
 	bool started;
@@ -152,7 +173,6 @@ struct daplt_qp {
 	struct rb_node srq_node;
 	struct list_head early;
 	struct work_struct reap;
-	struct daplt_slot slots[];
 };
 
 /* An endpoint's attributes, and the objects that they name, which it uses. Any may be NULL. */
@@ -275,6 +295,11 @@ static inline bool daplt_is_datagram(const struct daplt_ep_attr *attr)
 	return attr->flags & DAPLT_EP_DATAGRAM;
 }
 
+/* slots.c */
+void daplt_slot_prepare(struct daplt_slot *slot, u8 op, u8 flags, u64 cookie, u32 length);
+int daplt_slots_create(struct daplt_queue *queue, u32 depth, u32 segments);
+void daplt_slots_destroy(struct daplt_queue *queue);
+
 /* queue.c: under the post lock */
 bool daplt_queue_drain(struct daplt_queue *queue);
 void daplt_queue_close(struct daplt_queue *queue);
@@ -284,6 +309,12 @@ void daplt_queue_cancel_notices(struct daplt_queue *queue);
 void daplt_queue_retire(struct daplt_queue *queue);
 void daplt_queue_complete(struct daplt_cq *cq, const struct ib_wc *wc);
 void daplt_read_completion(struct daplt_qp *qp, const struct ib_wc *wc, struct daplt_event *event);
+
+static inline enum daplt_slot_state daplt_slot_state(const struct daplt_slot *slot)
+{
+	/* The side that set it, posting or reaping, was done with the slot by then. */
+	return smp_load_acquire(&slot->state);
+}
 
 static inline u32 daplt_queue_outstanding(const struct daplt_queue *queue)
 {
@@ -309,6 +340,7 @@ void daplt_qp_tell(struct daplt_qp *qp, enum daplt_news news);
 void daplt_qp_check_watermarks(struct daplt_qp *qp, u32 receives);
 
 /* dto.c */
+long daplt_post_any(struct daplt_ia *ia, void __user *user);
 int daplt_receives_fit(struct daplt_qp *from, const struct daplt_ep_config *to);
 void daplt_receives_move(struct daplt_qp *from, struct daplt_qp *to);
 

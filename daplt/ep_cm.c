@@ -297,11 +297,11 @@ static void follow_progress(struct daplt_ep *ep)
 	if (!daplt_queue_outstanding(queue)) {
 		ep->timer.deadline = KTIME_MAX;
 	} else if (queue->retired != ep->progress || ep->timer.deadline == KTIME_MAX) {
-		const struct daplt_slot *oldest = &queue->slots[queue->retire_index];
+		u32 length = queue->oldest->notice.event.length;
 
 		/* A long transfer shows no progress until it ends. */
 		if (is_watching(ep))
-			timeout_us += (u64)(oldest->notice.event.length / SZ_1M) * USEC_PER_SEC;
+			timeout_us += (u64)(length / SZ_1M) * USEC_PER_SEC;
 		ep->progress = queue->retired;
 		ep->timer.deadline = daplt_deadline(timeout_us);
 	} else {

@@ -14,6 +14,13 @@ static void evd_detach(struct daplt_object *obj)
 
 	spin_lock_irq(&evd->lock);
 	evd->closed = true;
+	evd->settings |= DAPLT_EVD_UNWAITABLE;
+	daplt_evd_measure_room(evd);
+	/* A waiter has no reference until it needs one. */
+	if (evd->threshold) {
+		daplt_get(obj);
+		daplt_evd_end_wait(evd, -ECANCELED);
+	}
 	daplt_evd_drop_overflow(evd);
 	cno = evd->cno;
 	daplt_cno_join(evd, NULL);
@@ -21,7 +28,6 @@ static void evd_detach(struct daplt_object *obj)
 
 	if (rcu_access_pointer(obj->ia->alarms) == evd)
 		RCU_INIT_POINTER(obj->ia->alarms, NULL);
-	daplt_evd_poke(evd);
 	daplt_unuse(cno);
 }
 
@@ -73,7 +79,7 @@ static struct daplt_evd *evd_alloc(struct daplt_ia *ia, const struct daplt_objec
 	spin_lock_init(&evd->lock);
 	INIT_LIST_HEAD(&evd->overflow);
 	INIT_LIST_HEAD(&evd->trigger.link);
-	init_waitqueue_head(&evd->wait);
+	evd->calm = true;
 	mutex_init(&evd->reap_lock);
 	INIT_LIST_HEAD(&evd->cqs);
 	INIT_DELAYED_WORK(&evd->sweep, daplt_cqs_sweep_work);
@@ -124,8 +130,10 @@ static int evd_init(struct daplt_evd *evd, struct daplt_evd_create *cmd)
 
 	evd->streams = cmd->streams;
 	evd->length = cmd->length;
+	evd->shows_calm = ia->quirks & DAPLT_QUIRK_CHEAP_NOTIFY;
 	ret = daplt_count_entries(&evd->obj, cmd->length) ?:
 	      daplt_ring_init(&evd->ring, cmd->length);
+	daplt_evd_measure_room(evd);
 	if (!ret && cmd->streams & (DAPLT_EVD_TRANSFERS | DAPLT_EVD_BINDS))
 		ret = daplt_cqs_init(evd, cmd->length);
 	if (ret)
@@ -187,6 +195,7 @@ static int swap_ring(struct daplt_evd *evd, struct daplt_ring *ring, u32 length)
 		swap(*ring, evd->ring);
 		evd->length = length;
 		evd->ring.header->waiting = evd->waiting;
+		daplt_evd_measure_room(evd);
 		daplt_evd_refill(evd);
 		daplt_cno_follow_ring(evd);
 	}
@@ -252,9 +261,8 @@ static struct daplt_cno *modify(struct daplt_evd *evd, const struct daplt_evd_mo
 	}
 	/* A waiter must end even if the EVD is made waitable again before it runs. */
 	if (evd->settings & DAPLT_EVD_UNWAITABLE && evd->threshold)
-		evd->evicted = true;
+		daplt_evd_end_wait(evd, -EBADFD);
 	spin_unlock_irq(&evd->lock);
-	daplt_evd_poke(evd);
 	return old;
 }
 
@@ -280,9 +288,7 @@ int daplt_evd_modify(struct daplt_ia *ia, void *arg)
 
 	daplt_unuse(modify(evd, cmd, cno));
 	/* A CNO is not to wait for the next sweep. */
-	mutex_lock(&evd->reap_lock);
-	daplt_cqs_sweep(evd);
-	mutex_unlock(&evd->reap_lock);
+	daplt_evd_sweep(evd);
 	daplt_unuse(evd);
 	return 0;
 }

@@ -4,7 +4,7 @@
 #define DAPLT_EVD_H
 
 #include <linux/rbtree.h>
-#include <linux/wait.h>
+#include <linux/sched.h>
 
 #include "ia.h"
 #include "ring.h"
@@ -37,17 +37,20 @@ struct daplt_trigger {
  * @length: what the consumer asked for
  * @overflow: notices that wait for room in the ring
  * @waiting: how many those are
+ * @room: how full the ring can get without regard to @overflow or @closed: all or 0
  * @settings: &enum daplt_evd_settings
  * @threshold: of the thread that is waiting, or 0
- * @notified: a notifying event has come since that thread last looked
- * @evicted: the EVD has been made unwaitable under that thread
+ * @verdict: what its wait is to return; -EAGAIN until that is known
+ * @sleeper: that thread, while it sleeps. It clears this without the lock.
  * @closed: events are dropped
+ * @shows_calm: the ring's header tells the process of @calm
  * @cno: what to trigger
  * @trigger: see &struct daplt_trigger
- * @poked: the waiter should look again
- * @wait: where it sleeps
- * @reap_lock: guards @cqs, @urgent, and the completing side of every queue that they serve
+ * @calm: every CQ is armed, and what came before that is reaped or being reaped.
+ *	Set under @reap_lock, and cleared under @lock.
+ * @reap_lock: guards the next three, and the completing side of every queue that they serve
  * @cqs: its completion queues
+ * @lone_cq: the one of them, if it is the only one and notifies of every completion
  * @urgent: how many endpoints are waiting for their requests to finish
  * @sweep: reaps when no consumer does
  * @config_lock: serialises mapping and resizing
@@ -63,19 +66,21 @@ struct daplt_evd {
 	u32 length;
 	struct list_head overflow;
 	u32 waiting;
+	u32 room;
 	u32 settings;
 	u32 threshold;
-	bool notified;
-	bool evicted;
+	int verdict;
+	struct task_struct *sleeper;
 	bool closed;
+	bool shows_calm;
 	struct daplt_cno *cno;
 	struct daplt_trigger trigger;
 
-	bool poked;
-	wait_queue_head_t wait;
+	bool calm;
 
 	struct mutex reap_lock;	/* see above */
 	struct list_head cqs;
+	struct daplt_cq *lone_cq;
 	u32 urgent;
 	struct delayed_work sweep;
 
@@ -128,6 +133,7 @@ int daplt_evd_map(struct daplt_ia *ia, u32 handle, struct vm_area_struct *vma);
 /* event.c */
 void daplt_evd_refill(struct daplt_evd *evd);
 void daplt_evd_drop_overflow(struct daplt_evd *evd);
+void daplt_evd_deliver_locked(struct daplt_evd *evd, struct daplt_notice *notice, bool notify);
 void daplt_evd_deliver(struct daplt_evd *evd, struct daplt_notice *notice, bool notify);
 int daplt_evd_offer(struct daplt_evd *evd, const struct daplt_event *event);
 void daplt_evd_notify(struct daplt_evd *evd);
@@ -148,12 +154,27 @@ static inline u32 daplt_evd_queued(const struct daplt_evd *evd)
 	return daplt_ring_used(&evd->ring) + evd->waiting;
 }
 
-/* Any context. */
-static inline void daplt_evd_poke(struct daplt_evd *evd)
+/* Under the EVD's lock, after a change to the ring's size, to what waits for it, or to closed. */
+static inline void daplt_evd_measure_room(struct daplt_evd *evd)
 {
-	WRITE_ONCE(evd->poked, true);
-	if (wq_has_sleeper(&evd->wait))
-		wake_up_interruptible(&evd->wait);
+	evd->room = evd->waiting || evd->closed ? 0 : evd->ring.entries;
+}
+
+/* Returns whether there was a sleeper. Under the EVD's lock, which keeps it from leaving. */
+static __always_inline bool daplt_evd_wake(struct daplt_evd *evd)
+{
+	struct task_struct *sleeper = READ_ONCE(evd->sleeper);
+
+	if (sleeper)
+		wake_up_process(sleeper);
+	return sleeper;
+}
+
+/* Ends the wait, if there is one. Under the EVD's lock. */
+static inline void daplt_evd_end_wait(struct daplt_evd *evd, int verdict)
+{
+	evd->verdict = verdict;
+	daplt_evd_wake(evd);
 }
 
 /* cq.c */
@@ -164,10 +185,14 @@ struct daplt_cq *daplt_cq_attach(struct daplt_evd *evd, u32 entries, bool solici
 void daplt_cq_detach(struct daplt_cq *cq, u32 entries);
 int daplt_cq_resize(struct daplt_cq *cq, u32 entries);
 void daplt_cqs_reap(struct daplt_evd *evd);
-bool daplt_cqs_arm(struct daplt_evd *evd);
+void daplt_cq_reap(struct daplt_cq *cq);
+void daplt_cq_collect(struct daplt_cq *cq);
+void daplt_cq_take(struct daplt_cq *cq, struct ib_wc *wcs, int count);
+void daplt_cqs_rearm(struct daplt_evd *evd);
 void daplt_cqs_sweep(struct daplt_evd *evd);
 void daplt_cqs_sweep_work(struct work_struct *work);
 void daplt_evd_reap(struct daplt_evd *evd);
+void daplt_evd_sweep(struct daplt_evd *evd);
 
 /* cno.c: all under the EVD's lock */
 void daplt_cno_join(struct daplt_evd *evd, struct daplt_cno *cno);
@@ -175,22 +200,20 @@ void daplt_cno_trigger(struct daplt_evd *evd);
 void daplt_cno_untrigger(struct daplt_evd *evd);
 void daplt_cno_follow_ring(struct daplt_evd *evd);
 
-/*
- * Sleeps on @queue until @condition holds (0), @deadline passes (-ETIMEDOUT), or
- * a signal comes (-ERESTARTNOHAND, so that only a handler ends the wait).
- */
-#define daplt_sleep(queue, condition, deadline)						\
-	daplt_sleep_result(wait_event_interruptible_hrtimeout(queue, condition,		\
-							      daplt_time_left(deadline)))
+/* Tells the waiter, or else the CNO, that @queued events are there. Under the EVD's lock. */
+static __always_inline void daplt_evd_notify_locked(struct daplt_evd *evd, u32 queued)
+{
+	if (likely(evd->threshold)) {
+		if (likely(queued >= evd->threshold && evd->verdict == -EAGAIN))
+			daplt_evd_end_wait(evd, 0);
+	} else if (unlikely(evd->cno)) {
+		daplt_cno_trigger(evd);
+	}
+}
 
 static inline ktime_t daplt_time_left(ktime_t deadline)
 {
 	return deadline == KTIME_MAX ? KTIME_MAX : max_t(s64, deadline - ktime_get(), 0);
-}
-
-static inline int daplt_sleep_result(long result)
-{
-	return !result ? 0 : result == -ETIME ? -ETIMEDOUT : -ERESTARTNOHAND;
 }
 
 /* What a restarted wait is to wait for. */

@@ -6,10 +6,17 @@
  */
 #include "evd.h"
 
+static void set_waiting(struct daplt_evd *evd, u32 waiting)
+{
+	WRITE_ONCE(evd->waiting, waiting);
+	WRITE_ONCE(evd->ring.header->waiting, waiting);
+	daplt_evd_measure_room(evd);
+}
+
 static void unlink_notice(struct daplt_evd *evd, struct daplt_notice *notice)
 {
 	list_del(&notice->link);
-	WRITE_ONCE(evd->ring.header->waiting, --evd->waiting);
+	set_waiting(evd, evd->waiting - 1);
 	/* The owner may reuse the notice as soon as it sees this. */
 	smp_store_release(&notice->evd, NULL);
 }
@@ -38,13 +45,7 @@ void daplt_evd_drop_overflow(struct daplt_evd *evd)
 
 static void notify_locked(struct daplt_evd *evd)
 {
-	if (evd->threshold) {
-		evd->notified = true;
-		if (daplt_evd_queued(evd) >= evd->threshold)
-			daplt_evd_poke(evd);
-	} else if (evd->cno) {
-		daplt_cno_trigger(evd);
-	}
+	daplt_evd_notify_locked(evd, daplt_evd_queued(evd));
 }
 
 /* Acts as if the last event had not been quiet. */
@@ -59,24 +60,27 @@ void daplt_evd_notify(struct daplt_evd *evd)
 }
 
 /* Cannot fail. Only an alarm can be pending already, and then once is enough. */
+void daplt_evd_deliver_locked(struct daplt_evd *evd, struct daplt_notice *notice, bool notify)
+{
+	daplt_evd_refill(evd);
+	if (evd->closed || READ_ONCE(notice->evd))
+		return;
+
+	if (evd->waiting || !daplt_ring_push(&evd->ring, &notice->event)) {
+		WRITE_ONCE(notice->evd, evd);
+		list_add_tail(&notice->link, &evd->overflow);
+		set_waiting(evd, evd->waiting + 1);
+	}
+	if (notify)
+		notify_locked(evd);
+}
+
 void daplt_evd_deliver(struct daplt_evd *evd, struct daplt_notice *notice, bool notify)
 {
 	unsigned long flags;
 
 	spin_lock_irqsave(&evd->lock, flags);
-	if (unlikely(evd->waiting))
-		daplt_evd_refill(evd);
-	if (unlikely(evd->closed || READ_ONCE(notice->evd)))
-		goto out;
-
-	if (unlikely(evd->waiting || !daplt_ring_push(&evd->ring, &notice->event))) {
-		WRITE_ONCE(notice->evd, evd);
-		list_add_tail(&notice->link, &evd->overflow);
-		WRITE_ONCE(evd->ring.header->waiting, ++evd->waiting);
-	}
-	if (notify)
-		notify_locked(evd);
-out:
+	daplt_evd_deliver_locked(evd, notice, notify);
 	spin_unlock_irqrestore(&evd->lock, flags);
 }
 

@@ -127,6 +127,14 @@ static int attach(struct daplt_ia *ia)
 	return ret;
 }
 
+static void set_state(struct daplt_ia *ia, enum daplt_ia_state state)
+{
+	/* Publishes the attributes to commands that take no lock. */
+	smp_store_release(&ia->state, state);
+	/* Those that read this reach the attributes only through an object. */
+	WRITE_ONCE(ia->live_mm, state == DAPLT_IA_LIVE ? ia->mm : NULL);
+}
+
 int daplt_ia_open(struct daplt_ia *ia, void *arg)
 {
 	struct daplt_ia_open *cmd = arg;
@@ -147,8 +155,7 @@ int daplt_ia_open(struct daplt_ia *ia, void *arg)
 		ia->address = cmd->address;
 		ret = attach(ia);
 		if (!ret)
-			/* Publishes the attributes to commands that take no lock. */
-			smp_store_release(&ia->state, DAPLT_IA_LIVE);
+			set_state(ia, DAPLT_IA_LIVE);
 	} else {
 		ret = -EBADFD;
 	}
@@ -227,7 +234,7 @@ void daplt_ia_shut(struct daplt_ia *ia)
 
 	down_write(&ia->lock);
 	was = ia->state;
-	WRITE_ONCE(ia->state, DAPLT_IA_CLOSED);
+	set_state(ia, DAPLT_IA_CLOSED);
 	if (was == DAPLT_IA_LIVE || was == DAPLT_IA_LOST) {
 		xa_erase(&ias, ia->id);
 		each_object(ia, close_object);
@@ -251,7 +258,7 @@ static void lose_device(struct daplt_ia *ia)
 {
 	down_write(&ia->lock);
 	if (ia->state == DAPLT_IA_LIVE) {
-		WRITE_ONCE(ia->state, DAPLT_IA_LOST);
+		set_state(ia, DAPLT_IA_LOST);
 		daplt_alarm_init(&ia->lost, NULL, DAPLT_ALARM_IA_LOST);
 		daplt_alarm(ia, &ia->lost);
 		each_object(ia, daplt_object_lose);

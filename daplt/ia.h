@@ -66,7 +66,7 @@ enum daplt_quirks {
 	DAPLT_QUIRK_RESET_ONLY = BIT(0),
 	/* A QP that stops in mid-message drops the shared receive that it had taken. */
 	DAPLT_QUIRK_LOSES_SRQ_RECEIVE = BIT(1),
-	/* A CQ can be destroyed with its notification still scheduled. */
+	/* A notification takes a tasklet, which can still be due when its CQ is destroyed. */
 	DAPLT_QUIRK_LATE_NOTIFY = BIT(2),
 	/* Deregistering a fast-registered MR does not wait for transfers to it. */
 	DAPLT_QUIRK_NO_FAST_REG = BIT(3),
@@ -86,6 +86,8 @@ enum daplt_quirks {
 	DAPLT_QUIRK_REPEATS_REG = BIT(10),
 	/* A responder cannot repeat a read once it has had an empty read or write. */
 	DAPLT_QUIRK_EMPTY_SPOILS_READ = BIT(11),
+	/* A notification costs no interrupt, and so less than a system call that finds nothing. */
+	DAPLT_QUIRK_CHEAP_NOTIFY = BIT(12),
 };
 
 /**
@@ -154,6 +156,7 @@ enum daplt_ia_state {
  * struct daplt_ia - an open file
  * @table: the objects that have handles
  * @mm: the only address space that may use it
+ * @live_mm: @mm while the IA is live, so that a post has one thing to check
  * @state: changed under @lock held for writing
  * @id: its index in the list of IAs
  * @attr: what DAPLT_IA_QUERY reports
@@ -183,6 +186,7 @@ enum daplt_ia_state {
 struct daplt_ia {
 	struct daplt_table table;
 	struct mm_struct *mm;
+	struct mm_struct *live_mm;
 	enum daplt_ia_state state;
 	u32 id;
 	struct daplt_ia_attr attr;
@@ -295,7 +299,14 @@ struct daplt_timer {
 	ktime_t deadline;
 };
 
-ktime_t daplt_deadline(u64 timeout_us);
+/* KTIME_MAX stands for never. */
+static inline ktime_t daplt_deadline(u64 timeout_us)
+{
+	if (timeout_us > KTIME_MAX / NSEC_PER_USEC / 2)
+		return KTIME_MAX;
+	return ktime_add_us(ktime_get(), timeout_us);
+}
+
 void daplt_timer_init(struct daplt_timer *timer, work_func_t work);
 void daplt_timer_set(struct daplt_object *obj, struct daplt_timer *timer, ktime_t deadline);
 bool daplt_timer_expired(struct daplt_object *obj, struct daplt_timer *timer);

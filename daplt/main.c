@@ -30,7 +30,7 @@ struct command {
 	u8 flags;
 };
 
-/* Only the size of this matters: COMMAND() checks that each structure fits. */
+/* Only the size of this matters: SIZES() checks that each structure fits. */
 union command_buffer {
 	u32 size;
 	struct daplt_ia_query largest;
@@ -46,16 +46,17 @@ static int daplt_info(struct daplt_ia *ia, void *arg)
 	return 0;
 }
 
+#define INDEX(number)	((number) - DAPLT_IOCTL(0))
+
 /* @last is the last member of the structure as it was first released. */
-#define COMMAND(number, name, last, command_flags)					\
-	[_IOC_NR(number) - DAPLT_IOCTL_BASE] = {					\
-		.run = daplt_##name,							\
-		.size = sizeof(struct daplt_##name) +					\
-			BUILD_BUG_ON_ZERO(sizeof(struct daplt_##name) >			\
-					  sizeof(union command_buffer)),		\
-		.min_size = offsetofend(struct daplt_##name, last),			\
-		.flags = command_flags,							\
-	}
+#define SIZES(name, last)								\
+	.size = sizeof(struct daplt_##name) +						\
+		BUILD_BUG_ON_ZERO(sizeof(struct daplt_##name) >				\
+				  sizeof(union command_buffer)),			\
+	.min_size = offsetofend(struct daplt_##name, last)
+
+#define COMMAND(number, name, last, command_flags) \
+	[INDEX(number)] = { .run = daplt_##name, SIZES(name, last), .flags = command_flags }
 
 static const struct command commands[] = {
 	COMMAND(DAPLT_INFO, info, out_version, UNBOUND | OUT),
@@ -72,7 +73,7 @@ static const struct command commands[] = {
 	COMMAND(DAPLT_EVD_CREATE, evd_create, out_ring, LIVE | OUT),
 	COMMAND(DAPLT_EVD_RESIZE, evd_resize, out_ring, LIVE | OUT),
 	COMMAND(DAPLT_EVD_MODIFY, evd_modify, reserved, LOCKED),
-	COMMAND(DAPLT_EVD_WAIT, evd_wait, reserved, 0),
+	[INDEX(DAPLT_EVD_WAIT)] = { SIZES(evd_wait, reserved) },
 	COMMAND(DAPLT_EVD_POST, evd_post, cookie, 0),
 	COMMAND(DAPLT_CNO_CREATE, cno_create, out_fd, LIVE | OUT),
 	COMMAND(DAPLT_CNO_WAIT, cno_wait, reserved, OUT),
@@ -83,7 +84,7 @@ static const struct command commands[] = {
 	COMMAND(DAPLT_EP_DISCONNECT, ep_disconnect, reserved, LOCKED),
 	COMMAND(DAPLT_EP_RESET, ep_reset, ep, LIVE),
 	COMMAND(DAPLT_EP_WATERMARK, ep_watermark, hard, LOCKED),
-	COMMAND(DAPLT_POST, post, reserved, 0),
+	[INDEX(DAPLT_POST)] = { SIZES(post, reserved) },
 	COMMAND(DAPLT_SP_CREATE, sp_create, out_handle, LIVE | OUT),
 	COMMAND(DAPLT_REQUEST_QUERY, request_query, out_data, LOCKED | OUT),
 	COMMAND(DAPLT_REQUEST_ACCEPT, request_accept, peer_context, LIVE | OUT),
@@ -97,9 +98,9 @@ static const struct command commands[] = {
 	COMMAND(DAPLT_LIST_OBJECTS, list_objects, out_remote, UNBOUND | OUT),
 };
 
-static __always_inline int check_state(struct daplt_ia *ia, const struct command *command)
+static int check_state(struct daplt_ia *ia, const struct command *command)
 {
-	/* Pairs with daplt_ia_open(), for the commands that take no lock. */
+	/* Pairs with set_state(), for the commands that take no lock. */
 	enum daplt_ia_state state = smp_load_acquire(&ia->state);
 
 	if (likely(state == DAPLT_IA_LIVE) || command->flags & UNBOUND)
@@ -109,7 +110,7 @@ static __always_inline int check_state(struct daplt_ia *ia, const struct command
 	return (command->flags & LIVE) == LIVE ? -ENODEV : 0;
 }
 
-static noinline int run_locked(struct daplt_ia *ia, const struct command *command, void *arg)
+static int run_locked(struct daplt_ia *ia, const struct command *command, void *arg)
 {
 	int ret = down_read_killable(&ia->lock);
 
@@ -120,30 +121,45 @@ static noinline int run_locked(struct daplt_ia *ia, const struct command *comman
 	return ret;
 }
 
-static __always_inline int execute(struct daplt_ia *ia, const struct command *command,
-				   void __user *user)
+/* Returns how much of the structure both sides know. */
+static int read_structure(struct daplt_ia *ia, const struct command *command, void *arg,
+			  void __user *user)
 {
-	union command_buffer buffer __uninitialized;
 	u32 size;
-	int ret;
 
 	if (current->mm != ia->mm)
 		return -EPERM;
-
 	if (get_user(size, (u32 __user *)user))
 		return -EFAULT;
 	if (size < command->min_size)
 		return -EINVAL;
 	if (size > PAGE_SIZE)
 		return -E2BIG;
-	/* A size that is known when compiling needs no check of the buffer at run time. */
-	if (likely(size == command->size))
-		ret = copy_from_user(&buffer, user, command->size) ? -EFAULT : 0;
-	else
-		ret = copy_struct_from_user(&buffer, command->size, user, size);
-	if (ret)
-		return ret;
-	size = min_t(u32, size, command->size);
+	return copy_struct_from_user(arg, command->size, user, size) ?:
+	       min_t(u32, size, command->size);
+}
+
+/* For a command that the table does not run. @number is a constant. */
+int daplt_read_command(struct daplt_ia *ia, unsigned int number, void *arg, void __user *user)
+{
+	const struct command *command = &commands[INDEX(number)];
+	int size = read_structure(ia, command, arg, user);
+
+	return size < 0 ? size : check_state(ia, command);
+}
+
+static noinline long execute(struct daplt_ia *ia, unsigned int index, void __user *user)
+{
+	union command_buffer buffer __uninitialized;
+	const struct command *command;
+	int size, ret;
+
+	if (index >= ARRAY_SIZE(commands))
+		return -ENOTTY;
+	command = &commands[array_index_nospec(index, ARRAY_SIZE(commands))];
+	size = read_structure(ia, command, &buffer, user);
+	if (size < 0)
+		return size;
 
 	/* Find out that the results cannot be stored before anything has been done. */
 	if (command->flags & OUT && copy_to_user(user, &buffer, size))
@@ -161,26 +177,16 @@ static __always_inline int execute(struct daplt_ia *ia, const struct command *co
 	return ret;
 }
 
-static noinline int execute_any(struct daplt_ia *ia, unsigned int index, void __user *user)
-{
-	if (index >= ARRAY_SIZE(commands))
-		return -ENOTTY;
-	return execute(ia, &commands[array_index_nospec(index, ARRAY_SIZE(commands))], user);
-}
-
-#define INDEX(number)	((number) - DAPLT_IOCTL(0))
-
 static long daplt_ioctl(struct file *file, unsigned int number, unsigned long address)
 {
 	void __user *user = (void __user *)address;
 	struct daplt_ia *ia = file->private_data;
 
-	/* For the two commands of every transfer, the compiler reads the table. */
 	if (number == DAPLT_POST)
-		return execute(ia, &commands[INDEX(DAPLT_POST)], user);
+		return daplt_post(ia, user);
 	if (number == DAPLT_EVD_WAIT)
-		return execute(ia, &commands[INDEX(DAPLT_EVD_WAIT)], user);
-	return execute_any(ia, INDEX(number), user);
+		return daplt_evd_wait(ia, user);
+	return execute(ia, INDEX(number), user);
 }
 
 static int daplt_mmap(struct file *file, struct vm_area_struct *vma)

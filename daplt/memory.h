@@ -33,17 +33,16 @@ union daplt_sge {
 
 static inline bool daplt_contains(u64 address, u64 length, const struct daplt_segment *segment)
 {
-	u64 offset = segment->address - address;
+	u64 left;
 
-	return offset <= length && segment->length <= length - offset;
+	return !check_sub_overflow(length, segment->address - address, &left) &&
+	       segment->length <= left;
 }
 
 /* Whether @segment may be used in @pz for something that any one of @rights allows. */
 static inline int daplt_lmr_check(const struct daplt_lmr *lmr, const struct daplt_pz *pz,
 				  const struct daplt_segment *segment, u32 rights)
 {
-	if (unlikely(!lmr))
-		return -ENOKEY;
 	if (unlikely(lmr->pz != pz))
 		return -EXDEV;
 	if (unlikely(!(lmr->rights & rights)))

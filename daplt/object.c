@@ -140,14 +140,6 @@ void daplt_schedule(struct daplt_object *obj, struct delayed_work *work, unsigne
 		refcount_dec(&obj->refs);
 }
 
-/* KTIME_MAX stands for never. */
-ktime_t daplt_deadline(u64 timeout_us)
-{
-	if (timeout_us > KTIME_MAX / NSEC_PER_USEC / 2)
-		return KTIME_MAX;
-	return ktime_add_us(ktime_get(), timeout_us);
-}
-
 void daplt_timer_init(struct daplt_timer *timer, work_func_t work)
 {
 	INIT_DELAYED_WORK(&timer->work, work);

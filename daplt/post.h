@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The steps of a post: translate, claim, commit, and send or receive. They are
- * inline because every transfer takes them. Those that take a queue run
- * under the post lock.
+ * The steps of a post: translate, claim, commit, and send or receive. Those that
+ * every transfer takes are inline. Those that take a queue run under the post lock.
  */
 #ifndef DAPLT_POST_H
 #define DAPLT_POST_H
@@ -10,115 +9,69 @@
 #include "ep.h"
 #include "trace.h"
 
+/* dto.c */
+int daplt_translate(struct daplt_pz *pz, union daplt_sge *sges, u32 count, u32 rights, u32 *length);
+
 /* queue.c */
-void daplt_queue_commit_unposted(struct daplt_queue *queue, struct daplt_slot *slot);
-bool daplt_queue_should_retry(struct daplt_queue *queue, int error, unsigned int tries);
+struct daplt_slot *daplt_queue_claim(struct daplt_queue *queue, u16 flags);
+bool daplt_queue_commit(struct daplt_queue *queue, struct daplt_slot *slot, u8 parts);
+void daplt_queue_send_again(struct daplt_queue *queue, const struct ib_send_wr *wr, int error);
+void daplt_queue_receive_again(struct daplt_queue *queue, const struct ib_recv_wr *wr, int error);
 
-/*
- * Turns segments into scatter entries, leaving out the empty ones. Returns how
- * many are left, and their total in @length. The LMR may be freed at any time
- * after this; its key can then come to mean only memory of the same PD.
- */
-static __always_inline int daplt_translate(struct daplt_pz *pz, union daplt_sge *sges, u32 count,
-					   u32 rights, u32 *length)
+static_assert(offsetof(struct ib_sge, addr) == offsetof(struct daplt_segment, address) &&
+	      offsetof(struct ib_sge, length) == offsetof(struct daplt_segment, length));
+
+/* Checks a segment, and turns it into a scatter entry. Under RCU. */
+static __always_inline int daplt_translate_one(struct daplt_ia *ia, const struct daplt_pz *pz,
+					       union daplt_sge *sge, u32 rights)
 {
-	struct daplt_ia *ia = pz->obj.ia;
-	union daplt_sge *from, *to = sges;
-	u64 total = 0;
-	int ret = 0;
+	struct daplt_object *obj = daplt_table_peek(&ia->table, sge->user.lmr);
+	struct daplt_lmr *lmr = container_of(obj, struct daplt_lmr, obj);
+	int ret;
 
-	rcu_read_lock();
-	for (from = sges; from < sges + count; from++) {
-		struct daplt_lmr *lmr;
-
-		if (unlikely(!from->user.length))
-			continue;
-		lmr = (void *)daplt_table_find(&ia->table, from->user.lmr, DAPLT_TYPE_LMR);
-		ret = daplt_lmr_check(lmr, pz, &from->user, rights);
-		if (unlikely(ret))
-			break;
-		total += from->user.length;
-		to->ib = (struct ib_sge){ from->user.address, from->user.length, lmr->lkey };
-		to++;
-	}
-	rcu_read_unlock();
-
-	if (unlikely(ret))
-		return ret;
-	if (unlikely(total > INT_MAX))
-		return -EMSGSIZE;
-	*length = total;
-	return to - sges;
+	if (unlikely(obj->type != DAPLT_TYPE_LMR))
+		return -ENOKEY;
+	ret = daplt_lmr_check(lmr, pz, &sge->user, rights);
+	if (likely(!ret))
+		sge->ib.lkey = lmr->lkey;
+	return ret;
 }
 
-static __always_inline bool daplt_queue_has_room(const struct daplt_queue *queue)
+static __always_inline bool daplt_has_watermark(const struct daplt_ep *ep)
 {
-	/* Pairs with daplt_queue_retire(), which is done with the slot by then. */
-	return queue->posted - smp_load_acquire(&queue->retired) < queue->depth &&
-	       !daplt_notice_pending(&queue->slots[queue->post_index].notice);
+	return (READ_ONCE(ep->soft_watermark) & READ_ONCE(ep->hard_watermark)) !=
+	       DAPLT_NO_WATERMARK;
 }
 
-/* The slot for the next post, or an ERR_PTR(). It stays free until it is committed. */
-static __always_inline struct daplt_slot *daplt_queue_claim(struct daplt_queue *queue, u16 flags)
+static __always_inline void daplt_queue_publish(struct daplt_qp *qp, struct daplt_queue *queue,
+						struct daplt_slot *slot,
+						enum daplt_slot_state state)
 {
-	struct daplt_slot *slot;
-
-	if (unlikely(flags & queue->refused_flags))
-		return ERR_PTR(-EINVAL);
-	if (unlikely(queue->mode == DAPLT_QUEUE_REFUSE))
-		return ERR_PTR(-EBADFD);
-	if (unlikely(!daplt_queue_has_room(queue))) {
-		daplt_evd_reap(queue->evd);
-		if (!daplt_queue_has_room(queue))
-			return ERR_PTR(-ENOBUFS);
-	}
-	slot = &queue->slots[queue->post_index];
-	slot->flags = flags | queue->forced_flags;
-	return slot;
-}
-
-static __always_inline void daplt_queue_publish(struct daplt_queue *queue)
-{
-	if (++queue->post_index == queue->depth)
-		queue->post_index = 0;
-	/* The slot is whole before daplt_queue_retire() can see it. */
-	smp_store_release(&queue->posted, queue->posted + 1);
-}
-
-/*
- * Makes @slot outstanding. Returns true if the caller is to post its @parts
- * work requests. With none, it completes as soon as it is the oldest.
- */
-static __always_inline bool daplt_queue_commit(struct daplt_queue *queue, struct daplt_slot *slot,
-					       u8 parts)
-{
-	trace_daplt_post(queue->qp->obj.ia, &slot->notice.event);
-	if (unlikely(queue->mode != DAPLT_QUEUE_OPEN || !parts)) {
-		daplt_queue_commit_unposted(queue, slot);
-		return false;
-	}
-	slot->parts = parts;
-	daplt_queue_publish(queue);
-	return true;
+	trace_daplt_post(&qp->obj, &slot->notice.event);
+	queue->next = slot->next;
+	WRITE_ONCE(queue->posted, queue->posted + 1);
+	/* Pairs with daplt_slot_state(). */
+	smp_store_release(&slot->state, state);
 }
 
 static __always_inline void daplt_queue_send(struct daplt_queue *queue, struct daplt_slot *slot,
 					     struct ib_send_wr *wr)
 {
-	struct daplt_qp *qp = queue->qp;
-	unsigned int tries = 0;
+	struct daplt_qp *qp = container_of(queue, struct daplt_qp, sq);
 	int ret;
 
 	wr->wr_id = (uintptr_t)slot;
 	wr->send_flags |= IB_SEND_SIGNALED;
-	do {
-		/* A tasklet that rxe schedules then runs here, and not in ksoftirqd. */
+	/* A tasklet that rxe schedules then runs here, and not in ksoftirqd. */
+	if (DAPLT_RXE_SOFTIRQS)
 		local_bh_disable();
-		ret = ib_post_send(qp->ib, wr, NULL);
+	ret = ib_post_send(qp->ib, wr, NULL);
+	if (DAPLT_RXE_SOFTIRQS)
 		local_bh_enable();
-	} while (unlikely(ret) && daplt_queue_should_retry(queue, ret, tries++));
+	if (unlikely(ret))
+		daplt_queue_send_again(queue, wr, ret);
 
-	if (unlikely(qp->watched) && !delayed_work_pending(&qp->ep->timer.work))
+	if (unlikely(!delayed_work_pending(&qp->ep->timer.work)) && qp->watched)
 		daplt_schedule(&qp->ep->obj, &qp->ep->timer.work, HZ);
 }
 
@@ -126,12 +79,23 @@ static __always_inline void daplt_queue_receive(struct daplt_queue *queue, struc
 						union daplt_sge *sges, u32 count)
 {
 	struct ib_recv_wr wr = { .wr_id = (uintptr_t)slot, .sg_list = &sges->ib, .num_sge = count };
-	unsigned int tries = 0;
-	int ret;
+	int ret = ib_post_recv(container_of(queue, struct daplt_qp, rq)->ib, &wr, NULL);
 
-	do {
-		ret = ib_post_recv(queue->qp->ib, &wr, NULL);
-	} while (unlikely(ret) && daplt_queue_should_retry(queue, ret, tries++));
+	if (unlikely(ret))
+		daplt_queue_receive_again(queue, &wr, ret);
+}
+
+/*
+ * For the end of a post, on a QP that is not closed. Whatever requests have
+ * finished by now reach the ring without a system call of their own. A CQ that
+ * is still armed has none.
+ */
+static __always_inline void daplt_queue_collect(struct daplt_queue *sq)
+{
+	/* A thread that the driver woke would take the CPU on the way out, just too late. */
+	cond_resched();
+	if (unlikely(!READ_ONCE(sq->cq->armed)) && daplt_queue_outstanding(sq))
+		daplt_cq_collect(sq->cq);
 }
 
 #endif

@@ -84,9 +84,18 @@ static void qp_destroy(struct daplt_object *obj)
 	daplt_put(&qp->ep->obj);
 }
 
+static void qp_release(struct daplt_object *obj)
+{
+	struct daplt_qp *qp = container_of(obj, struct daplt_qp, obj);
+
+	daplt_slots_destroy(&qp->sq);
+	daplt_slots_destroy(&qp->rq);
+}
+
 static const struct daplt_object_ops qp_ops = {
 	.verbs = true,
 	.destroy = qp_destroy,
+	.release = qp_release,
 };
 
 static void reap_qp(struct work_struct *work)
@@ -118,10 +127,9 @@ static int attach_queue(struct daplt_queue *queue, struct daplt_evd *evd, bool s
 			struct daplt_srq *srq)
 {
 	struct daplt_cq *cq;
-	u32 i;
 
-	for (i = 0; i < queue->depth; i++)
-		queue->slots[i].queue = queue;
+	/* The sink has no ring. */
+	queue->silent = !evd;
 	if (!evd)
 		evd = daplt_evd_sink(queue->qp->obj.ia);
 	if (IS_ERR(evd))
@@ -149,9 +157,9 @@ static int init_queues(struct daplt_qp *qp, const struct daplt_ep_config *config
 	int max_read_segments = ia->device->ib->attrs.max_sge_rd;
 
 	qp->split_reads = max_read_segments < ia->attr.max_segments;
+	qp->sink_rights = ia->attr.caps & DAPLT_CAP_READ_NEEDS_REMOTE_WRITE ? DAPLT_REMOTE_WRITE :
+									      DAPLT_LOCAL_WRITE;
 	qp->sq.qp = qp;
-	qp->sq.slots = qp->slots;
-	qp->sq.depth = attr->request_depth;
 	qp->sq.work_requests = max(attr->request_depth, 1U);
 	if (qp->split_reads && attr->reads_out)
 		qp->sq.work_requests *= max(attr->request_segments, 1U);
@@ -165,14 +173,13 @@ static int init_queues(struct daplt_qp *qp, const struct daplt_ep_config *config
 	qp->sq.mode = daplt_is_datagram(attr) ? DAPLT_QUEUE_OPEN : DAPLT_QUEUE_REFUSE;
 
 	qp->rq.qp = qp;
-	qp->rq.slots = qp->slots + attr->request_depth;
-	qp->rq.depth = attr->recv_depth;
 	qp->rq.work_requests = qp->srq ? 0 : max(attr->recv_depth, 1U);
 	qp->rq.refused_flags = attr->flags & DAPLT_EP_QUIET_RECEIVES ? 0 : DAPLT_POST_QUIET;
 	qp->rq.forced_flags = solicited ? DAPLT_POST_QUIET : 0;
-	qp->segments = (union daplt_sge *)(qp->rq.slots + attr->recv_depth);
 
-	return attach_queue(&qp->sq, config->request_evd, false, NULL) ?:
+	return daplt_slots_create(&qp->sq, attr->request_depth, 0) ?:
+	       daplt_slots_create(&qp->rq, attr->recv_depth, attr->recv_segments) ?:
+	       attach_queue(&qp->sq, config->request_evd, false, NULL) ?:
 	       attach_queue(&qp->rq, config->recv_evd, solicited, qp->srq);
 }
 
@@ -243,8 +250,7 @@ struct daplt_qp *daplt_qp_create(struct daplt_ep *ep, const struct daplt_ep_conf
 	u32 longest;
 	int ret;
 
-	qp = daplt_object_alloc(ia, &qp_ops, struct_size(qp, slots, entries) +
-				attr->recv_depth * attr->recv_segments * sizeof(union daplt_sge));
+	qp = daplt_object_alloc(ia, &qp_ops, sizeof(*qp));
 	if (IS_ERR(qp))
 		return qp;
 	daplt_get(&ep->obj);
@@ -327,12 +333,17 @@ void daplt_qp_greet(struct daplt_qp *qp)
 	ib_post_send(qp->ib, &greeting.wr, NULL);
 }
 
-/* Lets requests be posted. */
+/* Lets requests be posted on a connected QP. */
 void daplt_qp_open(struct daplt_qp *qp, u8 reads_out)
 {
 	mutex_lock(&qp->ep->post_lock);
 	qp->reads_out = reads_out;
 	qp->sq.mode = DAPLT_QUEUE_OPEN;
+	if (qp->attr.request_segments)
+		qp->sq.plain_ops = BIT(DAPLT_OP_SEND) | BIT(DAPLT_OP_WRITE) |
+				   (reads_out ? BIT(DAPLT_OP_READ) : 0);
+	if (qp->attr.recv_segments)
+		qp->rq.plain_ops = BIT(DAPLT_OP_RECV);
 	mutex_unlock(&qp->ep->post_lock);
 	daplt_qp_check_watermarks(qp, daplt_queue_outstanding(&qp->rq));
 }
@@ -415,11 +426,12 @@ void daplt_qp_halt(struct daplt_qp *qp)
 		move_to(qp, IB_QPS_ERR, 0);
 		daplt_evd_reap(qp->sq.evd);
 		daplt_evd_reap(qp->rq.evd);
-	} else if (DAPLT_RXE_RESET_RACES && !(qp->attr.flags & DAPLT_EP_DATAGRAM &&
-					      daplt_queue_outstanding(&qp->sq))) {
+	} else if (DAPLT_RXE_SOFTIRQS && !(qp->attr.flags & DAPLT_EP_DATAGRAM &&
+					   daplt_queue_outstanding(&qp->sq))) {
 		/*
-		 * ERR turns packets away, and softirqs are RCU readers. With datagrams
-		 * still to send, ERR would have the same race with their completion.
+		 * RESET does not wait for a softirq that is handling a packet. ERR turns
+		 * packets away, and softirqs are RCU readers. With datagrams still to
+		 * send, ERR would have the same race with their completion.
 		 */
 		move_to(qp, IB_QPS_ERR, 0);
 		synchronize_rcu_expedited();

@@ -10,16 +10,53 @@
 #include <linux/delay.h>
 
 #include "post.h"
+#include "reap.h"
 
-void daplt_queue_commit_unposted(struct daplt_queue *queue, struct daplt_slot *slot)
+/*
+ * Makes @slot outstanding. Returns true if the caller is to post its @parts
+ * work requests. With none, it completes as soon as it is the oldest.
+ */
+bool daplt_queue_commit(struct daplt_queue *queue, struct daplt_slot *slot, u8 parts)
 {
-	slot->parts = queue->mode == DAPLT_QUEUE_PARK;
+	if (queue->mode == DAPLT_QUEUE_OPEN && parts) {
+		slot->parts = parts;
+		daplt_queue_publish(queue->qp, queue, slot,
+				    parts > 1 || slot->held ? DAPLT_SLOT_POSTED : DAPLT_SLOT_PLAIN);
+		return true;
+	}
+
 	if (queue->mode == DAPLT_QUEUE_FLUSH)
 		slot->notice.event.status = DAPLT_STATUS_FLUSHED;
-	daplt_queue_publish(queue);
+	slot->parts = 1;
+	daplt_queue_publish(queue->qp, queue, slot,
+			    queue->mode == DAPLT_QUEUE_PARK ? DAPLT_SLOT_POSTED : DAPLT_SLOT_DONE);
 	mutex_lock(&queue->evd->reap_lock);
 	daplt_queue_retire(queue);
 	mutex_unlock(&queue->evd->reap_lock);
+	return false;
+}
+
+static bool is_free(const struct daplt_slot *slot)
+{
+	return daplt_slot_state(slot) <= DAPLT_SLOT_FREE && !daplt_notice_pending(&slot->notice);
+}
+
+/* The slot for the next post, or an ERR_PTR(). It stays free until it is committed. */
+struct daplt_slot *daplt_queue_claim(struct daplt_queue *queue, u16 flags)
+{
+	struct daplt_slot *slot = queue->next;
+
+	if (flags & queue->refused_flags)
+		return ERR_PTR(-EINVAL);
+	if (queue->mode == DAPLT_QUEUE_REFUSE)
+		return ERR_PTR(-EBADFD);
+	if (!is_free(slot)) {
+		daplt_evd_reap(queue->evd);
+		if (!is_free(slot))
+			return ERR_PTR(-ENOBUFS);
+	}
+	slot->flags = flags | queue->forced_flags;
+	return slot;
 }
 
 /*
@@ -27,7 +64,7 @@ void daplt_queue_commit_unposted(struct daplt_queue *queue, struct daplt_slot *s
  * refusal means that the QP has failed, since the post was checked. The slot
  * then stays outstanding, for the flush.
  */
-bool daplt_queue_should_retry(struct daplt_queue *queue, int error, unsigned int tries)
+static bool should_retry(struct daplt_queue *queue, int error, unsigned int tries)
 {
 	if (error == -ENOTCONN && tries < 2000 && !READ_ONCE(queue->qp->ending)) {
 		usleep_range(tries < 100 ? 20 : 2000, tries < 100 ? 100 : 4000);
@@ -38,7 +75,23 @@ bool daplt_queue_should_retry(struct daplt_queue *queue, int error, unsigned int
 	return false;
 }
 
-static noinline void settle_unusual(struct daplt_queue *queue, struct daplt_slot *slot)
+void daplt_queue_send_again(struct daplt_queue *queue, const struct ib_send_wr *wr, int error)
+{
+	unsigned int tries = 0;
+
+	while (error && should_retry(queue, error, tries++))
+		error = ib_post_send(queue->qp->ib, wr, NULL);
+}
+
+void daplt_queue_receive_again(struct daplt_queue *queue, const struct ib_recv_wr *wr, int error)
+{
+	unsigned int tries = 0;
+
+	while (error && should_retry(queue, error, tries++))
+		error = ib_post_recv(queue->qp->ib, wr, NULL);
+}
+
+static void settle(struct daplt_queue *queue, struct daplt_slot *slot)
 {
 	struct daplt_event *event = &slot->notice.event;
 
@@ -59,38 +112,21 @@ static noinline void settle_unusual(struct daplt_queue *queue, struct daplt_slot
 		slot->flags = DAPLT_POST_SUPPRESS;
 }
 
-static __always_inline void retire(struct daplt_queue *queue)
-{
-	/* Pairs with daplt_queue_publish(). */
-	u32 posted = smp_load_acquire(&queue->posted);
-
-	if (unlikely(queue->held))
-		return;
-	while (queue->retired != posted) {
-		struct daplt_slot *slot = &queue->slots[queue->retire_index];
-
-		if (slot->parts)
-			break;
-		if (unlikely(slot->notice.event.status || slot->held || queue->poisoned ||
-			     queue->silent))
-			settle_unusual(queue, slot);
-		trace_daplt_completion(queue->qp->obj.ia, &slot->notice.event);
-		if (!(slot->flags & DAPLT_POST_SUPPRESS))
-			daplt_evd_deliver(queue->evd, &slot->notice,
-					  !(slot->flags & DAPLT_POST_QUIET));
-		if (++queue->retire_index == queue->depth)
-			queue->retire_index = 0;
-		/* Pairs with daplt_queue_has_room(). */
-		smp_store_release(&queue->retired, queue->retired + 1);
-	}
-	if (unlikely(queue->draining) && (s32)(queue->retired - queue->drain_at) >= 0)
-		daplt_qp_tell(queue->qp, DAPLT_NEWS_DRAINED);
-}
-
 /* Reports the oldest posts, as far as they are done. */
 void daplt_queue_retire(struct daplt_queue *queue)
 {
-	retire(queue);
+	struct daplt_slot *slot;
+
+	if (queue->held)
+		return;
+	while (daplt_slot_state(slot = queue->oldest) == DAPLT_SLOT_DONE) {
+		settle(queue, slot);
+		spin_lock_irq(&queue->evd->lock);
+		daplt_retire_slot(queue->evd, queue, slot, DAPLT_SLOT_FREE);
+		spin_unlock_irq(&queue->evd->lock);
+	}
+	if (queue->draining && (s32)(queue->retired - queue->drain_at) >= 0)
+		daplt_qp_tell(queue->qp, DAPLT_NEWS_DRAINED);
 }
 
 static enum daplt_status translate_status(enum ib_wc_status status)
@@ -122,8 +158,7 @@ static enum daplt_status translate_status(enum ib_wc_status status)
 }
 
 /* Only the status and the work request's ID mean anything in a failed completion. */
-static noinline void read_failure(struct daplt_qp *qp, const struct ib_wc *wc,
-				  struct daplt_event *event)
+static void read_failure(struct daplt_qp *qp, const struct ib_wc *wc, struct daplt_event *event)
 {
 	enum ib_wc_status status = wc->status;
 	bool flushed;
@@ -149,8 +184,7 @@ static noinline void read_failure(struct daplt_qp *qp, const struct ib_wc *wc,
 	daplt_qp_tell(qp, DAPLT_NEWS_FAILED);
 }
 
-static noinline void read_extras(struct daplt_qp *qp, const struct ib_wc *wc,
-				 struct daplt_event *event)
+static void read_extras(struct daplt_qp *qp, const struct ib_wc *wc, struct daplt_event *event)
 {
 	if (wc->wc_flags & IB_WC_WITH_IMM) {
 		event->flags |= DAPLT_EVENT_IMMEDIATE;
@@ -164,40 +198,39 @@ static noinline void read_extras(struct daplt_qp *qp, const struct ib_wc *wc,
 	}
 }
 
-static __always_inline void read_completion(struct daplt_qp *qp, const struct ib_wc *wc,
-					    struct daplt_event *event)
+/* Finishes @event from @wc, and tells the endpoint what that means for it. */
+void daplt_read_completion(struct daplt_qp *qp, const struct ib_wc *wc, struct daplt_event *event)
 {
-	if (unlikely(wc->status != IB_WC_SUCCESS)) {
+	if (wc->status != IB_WC_SUCCESS) {
 		read_failure(qp, wc, event);
 	} else if (event->op == DAPLT_OP_RECV) {
 		event->length = wc->byte_len;
-		if (unlikely(wc->wc_flags & (IB_WC_WITH_IMM | IB_WC_WITH_INVALIDATE)))
+		if (wc->wc_flags & DAPLT_WC_EXTRAS)
 			read_extras(qp, wc, event);
-		if (unlikely(qp->rq.held))
+		if (qp->rq.held)
 			daplt_qp_tell(qp, DAPLT_NEWS_TRAFFIC);
 	}
 }
 
-/* Finishes @event from @wc, and tells the endpoint what that means for it. */
-void daplt_read_completion(struct daplt_qp *qp, const struct ib_wc *wc, struct daplt_event *event)
+static bool is_posted(const struct daplt_slot *slot)
 {
-	read_completion(qp, wc, event);
+	u8 state = daplt_slot_state(slot);
+
+	return state == DAPLT_SLOT_POSTED || state == DAPLT_SLOT_PLAIN;
 }
 
+/* Takes any completion from a CQ that is not an SRQ's. */
 void daplt_queue_complete(struct daplt_cq *cq, const struct ib_wc *wc)
 {
-	struct daplt_slot *slot = (struct daplt_slot *)(uintptr_t)wc->wr_id;
-	struct daplt_queue *queue;
+	struct daplt_slot *slot = daplt_slot_of(wc);
 
-	if (unlikely(!slot || wc->wr_id & DAPLT_ID_SRQ))
+	/* A driver that fails a request may flush it as well, even after the queue's own flush. */
+	if (!slot || slot->queue->cq != cq || !is_posted(slot))
 		return;
-	queue = slot->queue;
-	/* A driver that fails a request may flush it as well. */
-	if (unlikely(queue->cq != cq || queue->closed || !slot->parts))
-		return;
-	read_completion(queue->qp, wc, &slot->notice.event);
-	slot->parts--;
-	retire(queue);
+	daplt_read_completion(slot->queue->qp, wc, &slot->notice.event);
+	if (slot->state == DAPLT_SLOT_PLAIN || !--slot->parts)
+		WRITE_ONCE(slot->state, DAPLT_SLOT_DONE);
+	daplt_queue_retire(slot->queue);
 }
 
 /* Returns whether what has been posted so far is done. If not, the QP will have news. */
@@ -224,7 +257,8 @@ bool daplt_queue_drain(struct daplt_queue *queue)
 void daplt_queue_close(struct daplt_queue *queue)
 {
 	struct daplt_evd *evd = queue->evd;
-	u32 index, left;
+	struct daplt_slot *slot;
+	u32 left;
 
 	queue->mode = DAPLT_QUEUE_FLUSH;
 	mutex_lock(&evd->reap_lock);
@@ -233,18 +267,13 @@ void daplt_queue_close(struct daplt_queue *queue)
 	if (queue->draining)
 		WRITE_ONCE(evd->urgent, evd->urgent - 1);
 	queue->draining = false;
-	queue->closed = true;
 	queue->held = false;
 
-	index = queue->retire_index;
-	for (left = daplt_queue_outstanding(queue); left; left--) {
-		struct daplt_slot *slot = &queue->slots[index];
-
-		if (slot->parts && !slot->notice.event.status)
+	slot = queue->oldest;
+	for (left = daplt_queue_outstanding(queue); left; left--, slot = slot->next) {
+		if (is_posted(slot) && !slot->notice.event.status)
 			slot->notice.event.status = DAPLT_STATUS_FLUSHED;
-		slot->parts = 0;
-		if (++index == queue->depth)
-			index = 0;
+		slot->state = DAPLT_SLOT_DONE;
 	}
 	daplt_queue_retire(queue);
 	if (queue->cq->srq)
@@ -255,22 +284,24 @@ void daplt_queue_close(struct daplt_queue *queue)
 /* Whether any of its events is still waiting for room in the ring. */
 bool daplt_queue_has_notices(const struct daplt_queue *queue)
 {
+	struct daplt_slot *slot = queue->next;
 	u32 i;
 
 	if (!READ_ONCE(queue->evd->waiting))
 		return false;
 	daplt_evd_reap(queue->evd);
-	for (i = 0; i < queue->depth; i++)
-		if (daplt_notice_pending(&queue->slots[i].notice))
+	for (i = 0; i < queue->depth; i++, slot = slot->next)
+		if (daplt_notice_pending(&slot->notice))
 			return true;
 	return false;
 }
 
 void daplt_queue_cancel_notices(struct daplt_queue *queue)
 {
+	struct daplt_slot *slot = queue->next;
 	u32 i;
 
-	for (i = 0; i < queue->depth; i++)
-		if (daplt_notice_pending(&queue->slots[i].notice))
-			daplt_notice_cancel(&queue->slots[i].notice);
+	for (i = 0; i < queue->depth; i++, slot = slot->next)
+		if (daplt_notice_pending(&slot->notice))
+			daplt_notice_cancel(&slot->notice);
 }

@@ -16,6 +16,25 @@
 static_assert(sizeof(struct daplt_ring_header) % sizeof(struct daplt_event) == 0);
 static_assert(PAGE_SIZE % sizeof(struct daplt_event) == 0);
 
+static struct daplt_event *find_entry(const struct daplt_ring *ring, u32 number)
+{
+	u32 offset = sizeof(struct daplt_ring_header) +
+		     (number & (ring->entries - 1)) * sizeof(struct daplt_event);
+
+	return ring->pages[offset >> PAGE_SHIFT].address + (offset & ~PAGE_MASK);
+}
+
+/* Points the ring at the entry for its tail. */
+void daplt_ring_seek(struct daplt_ring *ring)
+{
+	struct daplt_event *next = find_entry(ring, ring->tail);
+	u32 in_ring = ring->entries - (ring->tail & (ring->entries - 1));
+	u32 in_page = (PAGE_SIZE - offset_in_page(next)) / sizeof(*next);
+
+	ring->next = next;
+	ring->stop = next + min(in_ring, in_page);
+}
+
 /* May sleep. After a failure there is nothing to destroy. */
 int daplt_ring_init(struct daplt_ring *ring, u32 length)
 {
@@ -39,6 +58,7 @@ int daplt_ring_init(struct daplt_ring *ring, u32 length)
 		ring->pages[ring->page_count++].address = page_address(page);
 	}
 	ring->header = ring->pages[0].address;
+	daplt_ring_seek(ring);
 	return 0;
 }
 
@@ -58,9 +78,10 @@ void daplt_ring_copy(struct daplt_ring *to, const struct daplt_ring *from)
 
 	to->header->head = number;
 	for (; number != from->tail; number++)
-		*daplt_ring_entry(to, number) = *daplt_ring_entry(from, number);
+		*find_entry(to, number) = *find_entry(from, number);
 	to->tail = number;
 	to->header->tail = number;
+	daplt_ring_seek(to);
 }
 
 /* Fills in all but the offset. */

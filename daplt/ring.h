@@ -23,38 +23,49 @@ struct daplt_ring {
 	u32 page_count;
 	u32 entries;
 	u32 tail;
+	/* The entry for event number tail, and the end of those that follow it in memory. */
+	struct daplt_event *next;
+	struct daplt_event *stop;
 };
 
 int daplt_ring_init(struct daplt_ring *ring, u32 length);
 void daplt_ring_destroy(struct daplt_ring *ring);
+void daplt_ring_seek(struct daplt_ring *ring);
 void daplt_ring_copy(struct daplt_ring *to, const struct daplt_ring *from);
 void daplt_ring_describe(const struct daplt_ring *ring, struct daplt_ring_layout *layout);
 int daplt_ring_map(const struct daplt_ring *ring, struct vm_area_struct *vma);
 
-static inline struct daplt_event *daplt_ring_entry(const struct daplt_ring *ring, u32 number)
-{
-	u32 offset = sizeof(struct daplt_ring_header) +
-		     (number & (ring->entries - 1)) * sizeof(struct daplt_event);
-
-	return ring->pages[offset >> PAGE_SHIFT].address + (offset & ~PAGE_MASK);
-}
-
-/* How many events are queued. A head that makes no sense makes the ring full. */
-static inline u32 daplt_ring_used(const struct daplt_ring *ring)
+/* How many events are queued, unless the process has stored a head that makes no sense. */
+static __always_inline u32 daplt_ring_claimed(const struct daplt_ring *ring)
 {
 	/* The process has read an entry before it gives it back. */
-	u32 used = ring->tail - smp_load_acquire(&ring->header->head);
+	return ring->tail - smp_load_acquire(&ring->header->head);
+}
 
-	return min(used, ring->entries);
+/* The same, but such a head makes the ring full. */
+static inline u32 daplt_ring_used(const struct daplt_ring *ring)
+{
+	return min(daplt_ring_claimed(ring), ring->entries);
+}
+
+/* The caller has seen that there is room. */
+static __always_inline void daplt_ring_put(struct daplt_ring *ring, const struct daplt_event *event)
+{
+	struct daplt_event *entry = ring->next;
+
+	*entry = *event;
+	/* The entry is whole before the process can see it. */
+	smp_store_release(&ring->header->tail, ++ring->tail);
+	ring->next = ++entry;
+	if (unlikely(entry == ring->stop))
+		daplt_ring_seek(ring);
 }
 
 static inline bool daplt_ring_push(struct daplt_ring *ring, const struct daplt_event *event)
 {
-	if (daplt_ring_used(ring) == ring->entries)
+	if (daplt_ring_claimed(ring) >= ring->entries)
 		return false;
-	*daplt_ring_entry(ring, ring->tail++) = *event;
-	/* The entry is whole before the process can see it. */
-	smp_store_release(&ring->header->tail, ring->tail);
+	daplt_ring_put(ring, event);
 	return true;
 }
 

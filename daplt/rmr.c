@@ -153,6 +153,8 @@ static int window_init(struct daplt_window *window, u32 fast_pages)
 	int ret;
 
 	window->lmr = daplt_use(ia, segment->lmr, DAPLT_TYPE_LMR);
+	if (!window->lmr)
+		return -ENOKEY;
 	ret = daplt_lmr_check(window->lmr, window->pz, segment, DAPLT_ALL_RIGHTS);
 	if (ret)
 		return ret;

@@ -78,7 +78,7 @@ static int try_post(struct daplt_srq *srq, u64 cookie, const union daplt_sge *sg
 		};
 		slot->count = count;
 		memcpy(slot->sges, sges, count * sizeof(*sges));
-		trace_daplt_post(srq->obj.ia, &slot->notice.event);
+		trace_daplt_post(&srq->obj, &slot->notice.event);
 		ret = give_to_device(srq, slot);
 		srq->used += !ret;
 		srq->available += !ret;
@@ -145,7 +145,7 @@ static void repost_dropped(struct daplt_srq *srq, u64 passed)
 /* Under the reap lock of @evd. */
 static void report(struct daplt_srq *srq, struct daplt_evd *evd, struct srq_slot *slot, bool quiet)
 {
-	trace_daplt_completion(srq->obj.ia, &slot->notice.event);
+	trace_daplt_completion(&srq->obj, &slot->notice.event);
 	daplt_evd_deliver(evd, &slot->notice, !quiet || slot->notice.event.status);
 	spin_lock(&srq->lock);
 	list_add_tail(&slot->link, &srq->free);

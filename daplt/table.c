@@ -5,8 +5,30 @@
  */
 #include "table.h"
 
+/* What a vacant shortcut points to. It has no handle and no type. */
+static struct daplt_object vacant __ro_after_init;
+
+/* Under the table's lock. Points the shortcut for @handle to @to, if it points to @from. */
+static void move_shortcut(struct daplt_table *table, u32 handle, struct daplt_object *from,
+			  struct daplt_object *to)
+{
+	if (rcu_access_pointer(table->shortcuts[handle % DAPLT_SHORTCUTS]) == from)
+		rcu_assign_pointer(table->shortcuts[handle % DAPLT_SHORTCUTS], to);
+}
+
+/* Under the table's lock. */
+static void erase(struct daplt_table *table, struct daplt_object *obj)
+{
+	move_shortcut(table, obj->handle, obj, &vacant);
+	__xa_erase(&table->objects, obj->handle);
+}
+
 void daplt_table_init(struct daplt_table *table)
 {
+	int i;
+
+	for (i = 0; i < DAPLT_SHORTCUTS; i++)
+		RCU_INIT_POINTER(table->shortcuts[i], &vacant);
 	xa_init_flags(&table->objects, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	table->next = 1;
 }
@@ -27,13 +49,24 @@ int daplt_table_reserve(struct daplt_table *table, struct daplt_object *obj)
 
 void daplt_table_cancel(struct daplt_table *table, struct daplt_object *obj)
 {
-	xa_erase(&table->objects, obj->handle);
+	xa_lock(&table->objects);
+	erase(table, obj);
+	xa_unlock(&table->objects);
 }
 
 /* The table takes the caller's reference. The entry is reserved, so this allocates nothing. */
 void daplt_table_publish(struct daplt_table *table, struct daplt_object *obj)
 {
-	xa_store(&table->objects, obj->handle, obj, GFP_NOWAIT);
+	xa_lock(&table->objects);
+	__xa_store(&table->objects, obj->handle, obj, GFP_NOWAIT);
+	move_shortcut(table, obj->handle, &vacant, obj);
+	xa_unlock(&table->objects);
+}
+
+/* For daplt_table_peek(). */
+struct daplt_object *daplt_table_search(struct daplt_table *table, u32 handle)
+{
+	return xa_load(&table->objects, handle) ?: &vacant;
 }
 
 /* The object with a reference and one more user, or NULL. */
@@ -71,7 +104,7 @@ struct daplt_object *daplt_table_remove(struct daplt_table *table, u32 handle, e
 	else if (obj->users)
 		obj = ERR_PTR(-EBUSY);
 	else
-		__xa_erase(&table->objects, handle);
+		erase(table, obj);
 	xa_unlock(&table->objects);
 	return obj;
 }

@@ -42,7 +42,18 @@ struct daplt_object {
 	struct rcu_head rcu;
 };
 
+#define DAPLT_SHORTCUTS	256
+
+/**
+ * struct daplt_table - an IA's objects
+ * @shortcuts: never NULL. They spare a post the walks of @objects, which cost more
+ *	than all of its checks. An object gets the one that its handle selects if
+ *	that is vacant, so short-lived objects do not push out long-lived ones.
+ * @objects: by handle; its lock guards changes to all three
+ * @next: the handle to try next
+ */
 struct daplt_table {
+	struct daplt_object __rcu *shortcuts[DAPLT_SHORTCUTS];
 	struct xarray objects;
 	u32 next;
 };
@@ -52,19 +63,32 @@ void daplt_table_destroy(struct daplt_table *table);
 int daplt_table_reserve(struct daplt_table *table, struct daplt_object *obj);
 void daplt_table_cancel(struct daplt_table *table, struct daplt_object *obj);
 void daplt_table_publish(struct daplt_table *table, struct daplt_object *obj);
+struct daplt_object *daplt_table_search(struct daplt_table *table, u32 handle);
 struct daplt_object *daplt_table_use(struct daplt_table *table, u32 handle, enum daplt_type type);
 void daplt_table_unuse(struct daplt_table *table, struct daplt_object *obj);
 struct daplt_object *daplt_table_remove(struct daplt_table *table, u32 handle,
 					enum daplt_type type);
 struct daplt_object *daplt_table_next(struct daplt_table *table, u32 after);
 
-/* The object, or NULL. Valid for as long as the caller holds RCU or the table's lock. */
+/*
+ * The object; or a stand-in without a type, so that the caller has one thing to
+ * check. Valid for as long as the caller holds RCU or the table's lock.
+ */
+static __always_inline struct daplt_object *daplt_table_peek(struct daplt_table *table, u32 handle)
+{
+	struct daplt_object *obj = rcu_dereference_check(table->shortcuts[handle % DAPLT_SHORTCUTS],
+							 lockdep_is_held(&table->objects.xa_lock));
+
+	return likely(obj->handle == handle) ? obj : daplt_table_search(table, handle);
+}
+
+/* The object or NULL, valid for as long. */
 static inline struct daplt_object *daplt_table_find(struct daplt_table *table, u32 handle,
 						    enum daplt_type type)
 {
-	struct daplt_object *obj = xa_load(&table->objects, handle);
+	struct daplt_object *obj = daplt_table_peek(table, handle);
 
-	return obj && obj->type == type ? obj : NULL;
+	return type && obj->type == type ? obj : NULL;
 }
 
 /* The object with a reference, or NULL. */

@@ -186,8 +186,8 @@ TRACE_EVENT(daplt_transition,
 );
 
 DECLARE_EVENT_CLASS(daplt_transfer,
-		    TP_PROTO(const struct daplt_ia *ia, const struct daplt_event *event),
-		    TP_ARGS(ia, event),
+		    TP_PROTO(const struct daplt_object *obj, const struct daplt_event *event),
+		    TP_ARGS(obj, event),
 		    TP_STRUCT__entry(__field(u64, cookie)
 				     __field(u32, ia)
 				     __field(u32, handle)
@@ -195,7 +195,7 @@ DECLARE_EVENT_CLASS(daplt_transfer,
 				     __field(u8, op)
 				     __field(u8, status)),
 		    TP_fast_assign(__entry->cookie = event->cookie;
-				   __entry->ia = ia->id;
+				   __entry->ia = obj->ia->id;
 				   __entry->handle = event->handle;
 				   __entry->length = event->length;
 				   __entry->op = event->op;
@@ -208,13 +208,13 @@ DECLARE_EVENT_CLASS(daplt_transfer,
 );
 
 DEFINE_EVENT(daplt_transfer, daplt_post,
-	     TP_PROTO(const struct daplt_ia *ia, const struct daplt_event *event),
-	     TP_ARGS(ia, event)
+	     TP_PROTO(const struct daplt_object *obj, const struct daplt_event *event),
+	     TP_ARGS(obj, event)
 );
 
 DEFINE_EVENT(daplt_transfer, daplt_completion,
-	     TP_PROTO(const struct daplt_ia *ia, const struct daplt_event *event),
-	     TP_ARGS(ia, event)
+	     TP_PROTO(const struct daplt_object *obj, const struct daplt_event *event),
+	     TP_ARGS(obj, event)
 );
 
 #endif

@@ -24,6 +24,7 @@ static struct daplt_ring *make_ring(struct kunit *test, u32 length, u32 start)
 	ring->tail = start;
 	ring->header->tail = start;
 	ring->header->head = start;
+	daplt_ring_seek(ring);
 	return ring;
 }
 

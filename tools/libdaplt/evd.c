@@ -16,6 +16,8 @@ int evd_map(struct evd *evd)
 		return errno;
 	evd->ring = ring;
 	evd->entries = (char *)ring + evd->layout.first;
+	evd->mask = evd->layout.entries - 1;
+	evd->obstacles &= ~EVD_UNMAPPED;
 	return 0;
 }
 
@@ -24,6 +26,7 @@ static void evd_unmap(struct evd *evd)
 	if (evd->ring)
 		munmap(evd->ring, evd->layout.length);
 	evd->ring = NULL;
+	evd->obstacles |= EVD_UNMAPPED;
 }
 
 static void evd_release(struct object *object)
@@ -56,6 +59,7 @@ static int evd_init(struct evd *evd, DAT_COUNT length, DAT_EVD_FLAGS flags, stru
 	int error;
 
 	evd->cno = cno;
+	evd->obstacles = EVD_UNMAPPED;
 	error = command(&evd->base, DAPLT_EVD_CREATE, &request);
 	/* DAT_EVD_DEFAULT_FLAG includes asynchronous events, but only the first EVD gets them. */
 	if (error == EBUSY) {
@@ -145,9 +149,9 @@ DAT_RETURN evd_query(DAT_EVD_HANDLE handle, DAT_EVD_PARAM_MASK mask, DAT_EVD_PAR
 	if (result)
 		return result;
 	guard(&evd->base.lock);
-	state = evd->settings & DAPLT_EVD_DISABLED ? DAT_EVD_STATE_DISABLED : DAT_EVD_STATE_ENABLED;
-	state |= evd->settings & DAPLT_EVD_UNWAITABLE ? DAT_EVD_STATE_UNWAITABLE :
-							DAT_EVD_STATE_WAITABLE;
+	state = evd->disabled ? DAT_EVD_STATE_DISABLED : DAT_EVD_STATE_ENABLED;
+	state |= evd->obstacles & EVD_UNWAITABLE ? DAT_EVD_STATE_UNWAITABLE :
+						   DAT_EVD_STATE_WAITABLE;
 	*param = (DAT_EVD_PARAM) {
 		.ia_handle = ia_public_handle(evd->base.ia),
 		.evd_qlen = evd->length,
@@ -202,9 +206,13 @@ static DAT_RETURN evd_set(DAT_EVD_HANDLE handle, enum daplt_evd_settings setting
 		return invalid_handle(&evd_kind);
 	guard(&evd->base.lock);
 	error = command(&evd->base, DAPLT_EVD_MODIFY, &request);
-	if (!error)
-		evd->settings = (evd->settings & ~setting) | request.settings;
-	return from_errno(error);
+	if (error)
+		return from_errno(error);
+	if (setting == DAPLT_EVD_DISABLED)
+		evd->disabled = on;
+	else
+		evd->obstacles = (evd->obstacles & ~EVD_UNWAITABLE) | (on ? EVD_UNWAITABLE : 0);
+	return DAT_SUCCESS;
 }
 
 DAT_RETURN evd_enable(DAT_EVD_HANDLE handle)

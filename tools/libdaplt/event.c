@@ -4,20 +4,26 @@
 
 #define COMPLETION_STREAMS (DAT_EVD_DTO_FLAG | DAT_EVD_RMR_BIND_FLAG)
 
-static inline uint32_t queued(const struct evd *evd)
+static inline uint32_t queued(const struct daplt_ring_header *ring)
 {
-	return __atomic_load_n(&evd->ring->tail, __ATOMIC_ACQUIRE) - evd->ring->head;
+	return __atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE) - ring->head;
 }
 
-static inline uint32_t held_back(const struct evd *evd)
+static inline uint32_t held_back(const struct daplt_ring_header *ring)
 {
-	return __atomic_load_n(&evd->ring->waiting, __ATOMIC_RELAXED);
+	return __atomic_load_n(&ring->waiting, __ATOMIC_RELAXED);
+}
+
+/* Whether the module may have completions that it could put in the ring. */
+static inline bool may_have_completions(const struct evd *evd)
+{
+	return evd->flags & COMPLETION_STREAMS &&
+	       !__atomic_load_n(&evd->ring->calm, __ATOMIC_ACQUIRE);
 }
 
 static inline const struct daplt_event *ring_entry(const struct evd *evd, uint32_t number)
 {
-	return (const void *)(evd->entries +
-			      (number & (evd->layout.entries - 1)) * evd->layout.entry_size);
+	return (const void *)(evd->entries + (number & evd->mask) * evd->layout.entry_size);
 }
 
 static inline void count_receive(struct ep *ep, DAT_EP_COUNTERS counter,
@@ -98,18 +104,18 @@ static __always_inline void transfer_event(struct evd *evd, const struct daplt_e
 	dto->user_cookie.as_64 = from->cookie;
 	dto->status = from->status;
 	dto->transfered_length = from->length;
-	dto->operation = DAT_DTO_SEND;
 	dto->rmr_context = 0;
-	if (from->op == DAPLT_OP_SEND)
-		return;
-	if (from->op == DAPLT_OP_RECV && !from->flags) {
-		dto->operation = DAT_DTO_RECEIVE;
-		count_receive(ep, DCNT_EP_RECV, from);
-	} else if (from->op == DAPLT_OP_WRITE) {
+	if (from->op == DAPLT_OP_WRITE) {
 		dto->operation = DAT_DTO_RDMA_WRITE;
 	} else if (from->op == DAPLT_OP_READ) {
 		dto->operation = DAT_DTO_RDMA_READ;
+	} else if (from->op == DAPLT_OP_SEND) {
+		dto->operation = DAT_DTO_SEND;
+	} else if (likely(from->op == DAPLT_OP_RECV && !from->flags)) {
+		dto->operation = DAT_DTO_RECEIVE;
+		count_receive(ep, DCNT_EP_RECV, from);
 	} else {
+		dto->operation = DAT_DTO_SEND;
 		unusual_transfer(ep, from, to);
 	}
 }
@@ -188,9 +194,10 @@ static noinline DAT_RETURN other_event(struct evd *evd, const struct daplt_event
 }
 
 /* The ring is not empty. An event that cannot be translated, for lack of memory, stays in it. */
-static __always_inline DAT_RETURN take_event(struct evd *evd, DAT_EVENT *to)
+static __always_inline DAT_RETURN take_event(struct evd *evd, struct daplt_ring_header *ring,
+					     DAT_EVENT *to)
 {
-	uint32_t head = evd->ring->head;
+	uint32_t head = ring->head;
 	const struct daplt_event *from = ring_entry(evd, head);
 
 	if (likely(from->type == DAPLT_EVENT_TRANSFER)) {
@@ -202,7 +209,7 @@ static __always_inline DAT_RETURN take_event(struct evd *evd, DAT_EVENT *to)
 			return result;
 	}
 	to->evd_handle = evd;
-	__atomic_store_n(&evd->ring->head, head + 1, __ATOMIC_RELEASE);
+	__atomic_store_n(&ring->head, head + 1, __ATOMIC_RELEASE);
 	return DAT_SUCCESS;
 }
 
@@ -220,14 +227,9 @@ static inline int fill_ring(struct evd *evd, uint64_t timeout, uint32_t threshol
 
 static noinline DAT_RETURN make_ready(struct evd *evd)
 {
-	if (evd->has_waiter)
+	if (evd->obstacles & EVD_HAS_WAITER)
 		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_WAITER);
 	return from_errno(evd_map(evd));
-}
-
-static inline DAT_RETURN check_ready(struct evd *evd)
-{
-	return likely(!evd->has_waiter && evd->ring) ? DAT_SUCCESS : make_ready(evd);
 }
 
 DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
@@ -241,19 +243,21 @@ DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
 	if (unlikely(!event))
 		return bad_argument(2);
 	guard(&evd->base.lock);
-	result = check_ready(evd);
-	if (unlikely(result))
-		return result;
+	if (unlikely(evd->obstacles & ~EVD_UNWAITABLE)) {
+		result = make_ready(evd);
+		if (result)
+			return result;
+	}
 
 	evd->counters[DCNT_EVD_DEQUEUE]++;
-	if (!queued(evd)) {
-		if ((evd->flags & COMPLETION_STREAMS) || held_back(evd)) {
+	if (!queued(evd->ring)) {
+		if (may_have_completions(evd) || held_back(evd->ring)) {
 			evd->counters[DCNT_EVD_DEQUEUE_POLL]++;
 			error = fill_ring(evd, 0, 0);
 			if (unlikely(error))
 				return from_errno(error);
 		}
-		if (!queued(evd)) {
+		if (!queued(evd->ring)) {
 			evd->counters[DCNT_EVD_DEQUEUE_NOT_FOUND]++;
 			/* Without the error class: stock programs compare the whole value. */
 			return DAT_QUEUE_EMPTY;
@@ -261,7 +265,7 @@ DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
 		evd->counters[DCNT_EVD_DEQUEUE_POLL_FOUND]++;
 	}
 	evd->counters[DCNT_EVD_DEQUEUE_FOUND]++;
-	return take_event(evd, event);
+	return take_event(evd, evd->ring, event);
 }
 
 static noinline DAT_RETURN wait_failed(struct evd *evd, int error, DAT_COUNT *more)
@@ -271,68 +275,100 @@ static noinline DAT_RETURN wait_failed(struct evd *evd, int error, DAT_COUNT *mo
 		return errno_result(ECANCELED);
 	if (error == EBADFD)
 		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_UNWAITABLE);
-	*more = evd->ring ? queued(evd) + held_back(evd) : 0;
+	*more = evd->ring ? queued(evd->ring) + held_back(evd->ring) : 0;
 	return from_errno(error);
 }
 
-/* Returns 0 or an errno, with the lock held again and, unless it fails, the ring mapped. */
-static inline int sleep_for_events(struct evd *evd, DAT_TIMEOUT timeout, uint32_t threshold)
+/* Returns 0 or an errno, with the lock held again. The ring may have been unmapped meanwhile. */
+static __always_inline int sleep_for_events(struct evd *evd, DAT_TIMEOUT timeout,
+					    uint32_t threshold)
 {
 	int error;
 
-	if (!timeout)
+	if (unlikely(!timeout))
 		return fill_ring(evd, 0, threshold);
 	evd->counters[DCNT_EVD_WAIT_BLOCKED]++;
-	evd->has_waiter = true;
+	evd->obstacles |= EVD_HAS_WAITER;
 	unlock(&evd->base.lock);
 	error = fill_ring(evd, timeout_us(timeout), threshold);
 	lock(&evd->base.lock);
-	evd->has_waiter = false;
-	if (unlikely(!evd->ring))
-		return evd_map(evd) ?: error;
+	evd->obstacles &= ~EVD_HAS_WAITER;
 	return error;
 }
 
+/* Goes on with a wait whose last sleep, if any, gave @error. */
+static noinline DAT_RETURN finish_wait(struct evd *evd, DAT_TIMEOUT timeout, uint32_t threshold,
+				       DAT_EVENT *event, DAT_COUNT *more, int error)
+{
+	DAT_RETURN result;
+
+	for (;;) {
+		if (!evd->ring)
+			error = evd_map(evd) ?: error;
+		/* Quiet events wake nobody, but they count when the time runs out. */
+		if (error && (error != ETIMEDOUT || queued(evd->ring) < threshold))
+			return wait_failed(evd, error, more);
+		if (queued(evd->ring) >= threshold)
+			break;
+		error = sleep_for_events(evd, timeout, threshold);
+	}
+	result = take_event(evd, evd->ring, event);
+	*more = queued(evd->ring) + held_back(evd->ring);
+	return result;
+}
+
+static noinline DAT_RETURN unusual_wait(struct evd *evd, DAT_TIMEOUT timeout, DAT_COUNT threshold,
+					DAT_EVENT *event, DAT_COUNT *more)
+{
+	DAT_RETURN result;
+
+	if (!event || !more)
+		return bad_argument(!event ? 4 : 5);
+	if (!in_range(threshold, 1, evd->length))
+		return bad_argument(3);
+	if (threshold > 1 && __atomic_load_n(&evd->quiet_streams, __ATOMIC_RELAXED))
+		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_CONFIG_NOTIFY);
+	if (evd->obstacles & EVD_UNWAITABLE)
+		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_UNWAITABLE);
+	result = evd->obstacles ? make_ready(evd) : DAT_SUCCESS;
+	if (result)
+		return result;
+	evd->counters[DCNT_EVD_WAIT]++;
+	return finish_wait(evd, timeout, threshold, event, more, 0);
+}
+
+/* Itself does only the usual wait: for one event, with at most one sleep. */
 DAT_RETURN evd_wait(DAT_EVD_HANDLE handle, DAT_TIMEOUT timeout, DAT_COUNT threshold,
 		    DAT_EVENT *event, DAT_COUNT *more)
 {
 	struct evd *evd __held = object_get(handle, &evd_kind);
+	struct daplt_ring_header *ring;
 	DAT_RETURN result;
 	int error;
 
 	if (unlikely(!evd))
 		return invalid_handle(&evd_kind);
-	if (unlikely(!event || !more))
-		return bad_argument(!event ? 4 : 5);
 	guard(&evd->base.lock);
-	if (unlikely(threshold != 1)) {
-		if (!in_range(threshold, 1, evd->length))
-			return bad_argument(3);
-		if (__atomic_load_n(&evd->quiet_streams, __ATOMIC_RELAXED))
-			return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_CONFIG_NOTIFY);
-	}
-	if (unlikely(evd->settings & DAPLT_EVD_UNWAITABLE))
-		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_UNWAITABLE);
-	result = check_ready(evd);
-	if (unlikely(result))
-		return result;
+	if (unlikely(threshold != 1 || evd->obstacles || !event || !more))
+		return unusual_wait(evd, timeout, threshold, event, more);
 
 	evd->counters[DCNT_EVD_WAIT]++;
-	while (queued(evd) < threshold) {
-		error = sleep_for_events(evd, timeout, threshold);
-		/* Quiet events wake nobody, but they count when the time runs out. */
-		if (unlikely(error) && (error != ETIMEDOUT || queued(evd) < threshold))
-			return wait_failed(evd, error, more);
+	ring = evd->ring;
+	if (!queued(ring)) {
+		error = sleep_for_events(evd, timeout, 1);
+		ring = evd->ring;
+		if (unlikely(error || evd->obstacles || !queued(ring)))
+			return finish_wait(evd, timeout, 1, event, more, error);
 	}
-	result = take_event(evd, event);
-	*more = queued(evd) + held_back(evd);
+	result = take_event(evd, ring, event);
+	*more = queued(ring) + held_back(ring);
 	return result;
 }
 
 /* For an EVD that has been freed. Nobody could answer its requests any more. */
 void evd_reject_requests(struct evd *evd)
 {
-	for (uint32_t i = evd->ring ? MIN(queued(evd), evd->layout.entries) : 0; i--;) {
+	for (uint32_t i = evd->ring ? MIN(queued(evd->ring), evd->layout.entries) : 0; i--;) {
 		const struct daplt_event *event = ring_entry(evd, evd->ring->head + i);
 		struct daplt_request_reject request = {
 			.size = sizeof(request),
@@ -352,7 +388,7 @@ unsigned int evd_queued_receives(struct evd *evd, const struct srq *srq)
 	guard(&evd->base.lock);
 	if (!evd->ring)
 		return 0;
-	for (uint32_t i = MIN(queued(evd), evd->layout.entries); i--;) {
+	for (uint32_t i = MIN(queued(evd->ring), evd->layout.entries); i--;) {
 		const struct daplt_event *event = ring_entry(evd, evd->ring->head + i);
 		const struct ep *ep;
 

@@ -6,10 +6,6 @@
 #ifndef DAPLT_LOCK_H
 #define DAPLT_LOCK_H
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include "util.h"
 
 enum lock_state { LOCK_FREE, LOCK_TAKEN, LOCK_CONTENDED };
@@ -18,24 +14,25 @@ struct lock {
 	uint32_t state;
 };
 
+#pragma GCC visibility push(hidden)
+__cold void lock_contended(struct lock *mutex);
+__cold void unlock_contended(struct lock *mutex);
+#pragma GCC visibility pop
+
 static inline struct lock *lock(struct lock *mutex)
 {
 	uint32_t seen = LOCK_FREE;
 
-	if (likely(__atomic_compare_exchange_n(&mutex->state, &seen, LOCK_TAKEN, false,
-					       __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)))
-		return mutex;
-	while (__atomic_exchange_n(&mutex->state, LOCK_CONTENDED, __ATOMIC_ACQUIRE) != LOCK_FREE)
-		syscall(SYS_futex, &mutex->state, FUTEX_WAIT_PRIVATE, LOCK_CONTENDED, NULL);
+	if (unlikely(!__atomic_compare_exchange_n(&mutex->state, &seen, LOCK_TAKEN, false,
+						  __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)))
+		lock_contended(mutex);
 	return mutex;
 }
 
 static inline void unlock(struct lock *mutex)
 {
-	uint32_t seen = __atomic_exchange_n(&mutex->state, LOCK_FREE, __ATOMIC_RELEASE);
-
-	if (unlikely(seen == LOCK_CONTENDED))
-		syscall(SYS_futex, &mutex->state, FUTEX_WAKE_PRIVATE, 1);
+	if (unlikely(__atomic_sub_fetch(&mutex->state, LOCK_TAKEN, __ATOMIC_RELEASE)))
+		unlock_contended(mutex);
 }
 
 static inline void unlock_guard(struct lock **mutex)

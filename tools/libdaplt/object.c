@@ -2,6 +2,7 @@
 /* The life of objects, and the calls that take a handle of any kind. */
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 #include "provider.h"
 
@@ -42,14 +43,14 @@ static void *allocate(struct kind *kind, const DAT_PROVIDER *provider, struct ia
 		object = aligned_alloc(CACHE_LINE, size);
 		if (!object)
 			return NULL;
-		*object = (struct object){ .kind = kind };
+		*object = (struct object){ .kind = kind, .state = OBJECT_GONE };
 	}
 
 	guard(&object->lock);
 	memset((char *)object + kept, 0, kind->size - kept);
 	object->provider = provider;
 	object->own_fd = -1;
-	__atomic_store_n(&object->state, OBJECT_HELD, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&object->state, OBJECT_HELD - OBJECT_GONE, __ATOMIC_RELAXED);
 	if (ia) {
 		__atomic_add_fetch(&ia->base.state, OBJECT_HELD, __ATOMIC_RELAXED);
 		object->ia = ia;
@@ -92,11 +93,17 @@ bool object_kill(struct object *object)
 	return __atomic_fetch_and(&object->state, ~OBJECT_LIVE, __ATOMIC_ACQ_REL) & OBJECT_LIVE;
 }
 
+/* The count has fallen to 0. With a stale handle in use it can do so again, in another thread. */
 void object_release(struct object *object)
 {
 	struct kind *kind = object->kind;
-	struct ia *ia = object->ia;
+	uint32_t unused = 0;
+	struct ia *ia;
 
+	if (!__atomic_compare_exchange_n(&object->state, &unused, OBJECT_GONE, false,
+					 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+		return;
+	ia = object->ia;
 	if (kind->release)
 		kind->release(object);
 	if (object->own_fd >= 0) {
@@ -135,6 +142,18 @@ DAT_RETURN object_free(struct object *object)
 	return DAT_SUCCESS;
 }
 
+/* As object_hold(), but it never releases the object, which would need the lock on the lists. */
+static bool hold_listed(struct object *object)
+{
+	uint32_t state = __atomic_load_n(&object->state, __ATOMIC_RELAXED);
+
+	while (state & OBJECT_LIVE)
+		if (__atomic_compare_exchange_n(&object->state, &state, state + OBJECT_HELD, true,
+						__ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+			return true;
+	return false;
+}
+
 /*
  * Visits an IA's live objects, starting from NULL. Puts @previous, whose
  * reference has kept it on the list, and returns a reference to the next.
@@ -145,7 +164,7 @@ struct object *object_next(struct ia *ia, struct object *previous)
 
 	lock(&list_lock);
 	next = previous ? TAILQ_NEXT(previous, link) : TAILQ_FIRST(&ia->objects);
-	while (next && !object_hold(next))
+	while (next && !hold_listed(next))
 		next = TAILQ_NEXT(next, link);
 	unlock(&list_lock);
 	object_put(previous);

@@ -22,6 +22,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/queue.h>
+#include <unistd.h>
 #include <dat2/udat.h>
 #include <dat2/dat_registry.h>
 #include <dat2/dat_ib_extensions.h>
@@ -32,8 +33,9 @@
 #pragma GCC visibility push(hidden)
 
 #define CACHE_LINE	64
-#define OBJECT_LIVE	1U
-#define OBJECT_HELD	2U
+#define OBJECT_HELD	1U
+#define OBJECT_GONE	(1U << 30)
+#define OBJECT_LIVE	(1U << 31)
 /* Programs hold an IA as a small index, which must not be followed as a pointer. */
 #define LOWEST_POINTER	0x10000
 
@@ -68,7 +70,8 @@ struct kind {
  * struct object - the start of every object
  * @provider: for libdat2
  * @kind: never changes
- * @state: OBJECT_LIVE, plus OBJECT_HELD for each reference
+ * @state: OBJECT_LIVE, or once released OBJECT_GONE; plus OBJECT_HELD for each
+ *	reference, and for each attempt at one that has yet to be undone
  * @lock: guards what can change in the rest of the structure, even while it is retired
  * @handle: the module's
  * @fd: the IA's descriptor
@@ -101,7 +104,7 @@ void object_release(struct object *object);
 DAT_RETURN object_free(struct object *object);
 struct object *object_next(struct ia *ia, struct object *previous);
 void *object_get_in(DAT_HANDLE handle, const struct kind *kind, const struct ia *ia);
-DAT_RETURN invalid_handle(const struct kind *kind);
+__cold DAT_RETURN invalid_handle(const struct kind *kind);
 
 /* Held from opening a descriptor until it is in own_fd, so that a child cannot miss it. */
 extern struct lock fork_lock;
@@ -111,16 +114,22 @@ static inline bool object_live(const struct object *object)
 	return __atomic_load_n(&object->state, __ATOMIC_ACQUIRE) & OBJECT_LIVE;
 }
 
+/* Takes any kind of object, or NULL. */
+static inline void object_put(void *any)
+{
+	struct object *object = any;
+
+	if (object && unlikely(!__atomic_sub_fetch(&object->state, OBJECT_HELD, __ATOMIC_ACQ_REL)))
+		object_release(object);
+}
+
+/* If this fails it may release the object, as if it had succeeded a little earlier. */
 static inline bool object_hold(struct object *object)
 {
-	uint32_t state = __atomic_load_n(&object->state, __ATOMIC_RELAXED);
-
-	do {
-		if (unlikely(!(state & OBJECT_LIVE)))
-			return false;
-	} while (!__atomic_compare_exchange_n(&object->state, &state, state + OBJECT_HELD, true,
-					      __ATOMIC_ACQUIRE, __ATOMIC_RELAXED));
-	return true;
+	if (likely(__atomic_add_fetch(&object->state, OBJECT_HELD, __ATOMIC_ACQUIRE) & OBJECT_LIVE))
+		return true;
+	object_put(object);
+	return false;
 }
 
 static inline bool is_kind(DAT_HANDLE handle, const struct kind *kind)
@@ -133,15 +142,6 @@ static inline bool is_kind(DAT_HANDLE handle, const struct kind *kind)
 static inline void *object_get(DAT_HANDLE handle, const struct kind *kind)
 {
 	return is_kind(handle, kind) && object_hold(handle) ? handle : NULL;
-}
-
-/* Takes any kind of object, or NULL. */
-static inline void object_put(void *any)
-{
-	struct object *object = any;
-
-	if (object && unlikely(!__atomic_sub_fetch(&object->state, OBJECT_HELD, __ATOMIC_ACQ_REL)))
-		object_release(object);
 }
 
 static inline void object_put_held(void *variable)

@@ -3,16 +3,12 @@
 #include "provider.h"
 
 /* Field by field, because an initialiser becomes a string instruction, which is slow to start. */
-static __always_inline void post_init(struct daplt_post *post, enum daplt_op op, DAT_COUNT segments,
-				      uint64_t cookie)
+static __always_inline void post_init(struct daplt_post *post, enum daplt_op op, uint64_t cookie)
 {
 	post->size = sizeof(*post);
 	post->op = op;
 	post->flags = 0;
-	post->count = segments;
 	post->cookie = cookie;
-	post->first = (struct daplt_segment){};
-	post->rest = 0;
 	post->remote_address = 0;
 	post->remote_length = 0;
 	post->remote_key = 0;
@@ -22,17 +18,21 @@ static __always_inline void post_init(struct daplt_post *post, enum daplt_op op,
 	post->reserved = 0;
 }
 
-static_assert(sizeof(struct daplt_post) == 88, "post_init() sets every field");
+static_assert(sizeof(struct daplt_post) == 88, "post_init() and set_local() set every field");
 
-static inline bool set_local(struct daplt_post *post, const DAT_LMR_TRIPLET *local)
+static __always_inline bool set_local(struct daplt_post *post, DAT_COUNT segments,
+				      const DAT_LMR_TRIPLET *local)
 {
-	if (!post->count)
-		return true;
-	if (unlikely((DAT_COUNT)post->count < 0 || !local))
-		return false;
-	post->first = to_segment(local);
-	if (post->count > 1)
+	if (likely(segments > 0 && local)) {
+		post->first = to_segment(local);
 		post->rest = to_u64(local + 1);
+	} else if (!segments) {
+		post->first = (struct daplt_segment){};
+		post->rest = 0;
+	} else {
+		return false;
+	}
+	post->count = segments;
 	return true;
 }
 
@@ -46,19 +46,19 @@ static inline bool set_remote(struct daplt_post *post, const DAT_RMR_TRIPLET *re
 	return true;
 }
 
-static inline uint64_t local_bytes(const struct daplt_post *post, const DAT_LMR_TRIPLET *local)
+static __always_inline uint64_t local_bytes(const struct daplt_post *post)
 {
 	uint64_t bytes = post->first.length;
 
 	for (uint32_t i = 1; unlikely(i < post->count); i++)
-		bytes += local[i].segment_length;
+		bytes += ((const DAT_LMR_TRIPLET *)to_pointer(post->rest))[i - 1].segment_length;
 	return bytes;
 }
 
 /* Unless the operation is atomic, the counter after @counter is the one for its bytes. */
 static __always_inline DAT_RETURN submit(DAT_EP_HANDLE handle, struct daplt_post *post,
-					 const DAT_LMR_TRIPLET *local, DAT_COMPLETION_FLAGS flags,
-					 DAT_EP_COUNTERS counter)
+					 DAT_COUNT segments, const DAT_LMR_TRIPLET *local,
+					 DAT_COMPLETION_FLAGS flags, DAT_EP_COUNTERS counter)
 {
 	struct ep *ep __held = object_get(handle, &ep_kind);
 	uint16_t known_flags;
@@ -66,7 +66,7 @@ static __always_inline DAT_RETURN submit(DAT_EP_HANDLE handle, struct daplt_post
 
 	if (unlikely(!ep))
 		return invalid_handle(&ep_kind);
-	if (unlikely(!post_flags(flags, &known_flags) || !set_local(post, local)))
+	if (unlikely(!post_flags(flags, &known_flags) || !set_local(post, segments, local)))
 		return errno_result(EINVAL);
 	post->flags |= known_flags;
 	post->handle = ep->base.handle;
@@ -78,7 +78,7 @@ static __always_inline DAT_RETURN submit(DAT_EP_HANDLE handle, struct daplt_post
 	if (counter == DCNT_EP_POST_READ)
 		count(&ep->counters[counter + 1], post->remote_length);
 	else if (counter != DCNT_EP_POST_CMP_SWAP && counter != DCNT_EP_POST_FETCH_ADD)
-		count(&ep->counters[counter + 1], local_bytes(post, local));
+		count(&ep->counters[counter + 1], local_bytes(post));
 	return DAT_SUCCESS;
 }
 
@@ -87,8 +87,8 @@ DAT_RETURN ep_post_send(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *l
 {
 	struct daplt_post post;
 
-	post_init(&post, DAPLT_OP_SEND, segments, cookie.as_64);
-	return submit(ep, &post, local, flags, DCNT_EP_POST_SEND);
+	post_init(&post, DAPLT_OP_SEND, cookie.as_64);
+	return submit(ep, &post, segments, local, flags, DCNT_EP_POST_SEND);
 }
 
 DAT_RETURN ep_post_send_with_invalidate(DAT_EP_HANDLE ep, DAT_COUNT segments,
@@ -98,12 +98,12 @@ DAT_RETURN ep_post_send_with_invalidate(DAT_EP_HANDLE ep, DAT_COUNT segments,
 {
 	struct daplt_post post;
 
-	post_init(&post, DAPLT_OP_SEND, segments, cookie.as_64);
+	post_init(&post, DAPLT_OP_SEND, cookie.as_64);
 	if (invalidate) {
 		post.op = DAPLT_OP_SEND_INVALIDATE;
 		post.remote_key = key;
 	}
-	return submit(ep, &post, local, flags, DCNT_EP_POST_SEND);
+	return submit(ep, &post, segments, local, flags, DCNT_EP_POST_SEND);
 }
 
 DAT_RETURN ep_post_recv(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
@@ -112,8 +112,8 @@ DAT_RETURN ep_post_recv(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *l
 	struct daplt_post post;
 	DAT_RETURN result;
 
-	post_init(&post, DAPLT_OP_RECV, segments, cookie.as_64);
-	result = submit(ep, &post, local, flags, DCNT_EP_POST_RECV);
+	post_init(&post, DAPLT_OP_RECV, cookie.as_64);
+	result = submit(ep, &post, segments, local, flags, DCNT_EP_POST_RECV);
 	/* The endpoint has an SRQ, for which this call has no other error than this. */
 	return unlikely(result == not_supported()) ? bad_argument(1) : result;
 }
@@ -124,10 +124,10 @@ DAT_RETURN ep_post_rdma_write(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIP
 {
 	struct daplt_post post;
 
-	post_init(&post, DAPLT_OP_WRITE, segments, cookie.as_64);
+	post_init(&post, DAPLT_OP_WRITE, cookie.as_64);
 	if (!set_remote(&post, remote))
 		return bad_argument(5);
-	return submit(ep, &post, local, flags, DCNT_EP_POST_WRITE);
+	return submit(ep, &post, segments, local, flags, DCNT_EP_POST_WRITE);
 }
 
 DAT_RETURN ep_post_rdma_read(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
@@ -136,10 +136,10 @@ DAT_RETURN ep_post_rdma_read(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPL
 {
 	struct daplt_post post;
 
-	post_init(&post, DAPLT_OP_READ, segments, cookie.as_64);
+	post_init(&post, DAPLT_OP_READ, cookie.as_64);
 	if (!set_remote(&post, remote))
 		return bad_argument(5);
-	return submit(ep, &post, local, flags, DCNT_EP_POST_READ);
+	return submit(ep, &post, segments, local, flags, DCNT_EP_POST_READ);
 }
 
 DAT_RETURN ep_post_rdma_read_to_rmr(DAT_EP_HANDLE ep, const DAT_RMR_TRIPLET *window,
@@ -149,14 +149,14 @@ DAT_RETURN ep_post_rdma_read_to_rmr(DAT_EP_HANDLE ep, const DAT_RMR_TRIPLET *win
 	DAT_LMR_TRIPLET local;
 	struct daplt_post post;
 
-	post_init(&post, DAPLT_OP_READ, 1, cookie.as_64);
+	post_init(&post, DAPLT_OP_READ, cookie.as_64);
 	if (!window || !set_remote(&post, remote))
 		return bad_argument(!window ? 2 : 4);
 	local.virtual_address = window->virtual_address;
 	local.segment_length = window->segment_length;
 	local.lmr_context = window->rmr_context;
 	post.flags = DAPLT_POST_WINDOW;
-	return submit(ep, &post, &local, flags, DCNT_EP_POST_READ);
+	return submit(ep, &post, 1, &local, flags, DCNT_EP_POST_READ);
 }
 
 DAT_RETURN srq_post_recv(DAT_SRQ_HANDLE handle, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
@@ -165,10 +165,10 @@ DAT_RETURN srq_post_recv(DAT_SRQ_HANDLE handle, DAT_COUNT segments, DAT_LMR_TRIP
 	struct object *srq __held = object_get(handle, &srq_kind);
 	struct daplt_post post;
 
-	post_init(&post, DAPLT_OP_SRQ_RECV, segments, cookie.as_64);
+	post_init(&post, DAPLT_OP_SRQ_RECV, cookie.as_64);
 	if (unlikely(!srq))
 		return invalid_handle(&srq_kind);
-	if (unlikely(!set_local(&post, local)))
+	if (unlikely(!set_local(&post, segments, local)))
 		return errno_result(EINVAL);
 	post.handle = srq->handle;
 	return from_errno(command(srq, DAPLT_POST, &post));
@@ -195,9 +195,10 @@ static DAT_RETURN set_destination(struct daplt_post *post, DAT_EP_HANDLE handle,
 /* The arguments are in the order of the macros in <dat2/dat_ib_extensions.h>. */
 DAT_RETURN post_extended(DAT_EP_HANDLE ep, DAT_EXTENDED_OP op, va_list arguments)
 {
-	struct daplt_post post = { .size = sizeof(post), .count = 1 };
+	struct daplt_post post = { .size = sizeof(post) };
 	const DAT_LMR_TRIPLET *local;
 	DAT_EP_COUNTERS counter;
+	DAT_COUNT segments = 1;
 	DAT_RETURN result;
 
 	switch (op) {
@@ -215,12 +216,12 @@ DAT_RETURN post_extended(DAT_EP_HANDLE ep, DAT_EXTENDED_OP op, va_list arguments
 	case DAT_IB_RDMA_WRITE_IMMED_OP:
 		post.op = DAPLT_OP_WRITE_IMMEDIATE;
 		counter = DCNT_EP_POST_WRITE_IMM;
-		post.count = va_arg(arguments, DAT_COUNT);
+		segments = va_arg(arguments, DAT_COUNT);
 		break;
 	default:
 		post.op = DAPLT_OP_SEND_DATAGRAM;
 		counter = DCNT_EP_POST_SEND_UD;
-		post.count = va_arg(arguments, DAT_COUNT);
+		segments = va_arg(arguments, DAT_COUNT);
 	}
 
 	local = va_arg(arguments, DAT_LMR_TRIPLET *);
@@ -234,5 +235,5 @@ DAT_RETURN post_extended(DAT_EP_HANDLE ep, DAT_EXTENDED_OP op, va_list arguments
 		return errno_result(EINVAL);
 	if (op == DAT_IB_RDMA_WRITE_IMMED_OP)
 		post.data = va_arg(arguments, DAT_UINT32);
-	return submit(ep, &post, local, va_arg(arguments, DAT_COMPLETION_FLAGS), counter);
+	return submit(ep, &post, segments, local, va_arg(arguments, DAT_COMPLETION_FLAGS), counter);
 }

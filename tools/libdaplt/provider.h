@@ -51,17 +51,25 @@ struct cno {
 	bool has_thread;
 };
 
+/* What stands in the way of taking an event, in one word since every call has to look. */
+enum evd_obstacles {
+	EVD_UNMAPPED = 1 << 0,
+	EVD_HAS_WAITER = 1 << 1,
+	EVD_UNWAITABLE = 1 << 2,
+};
+
 /**
  * struct evd - an event dispatcher; its lock is held except while a waiter sleeps
  * @base: the object
  * @ring: the mapping, or NULL until it is next needed
  * @entries: the first entry in it
+ * @mask: turns an event's number into its entry's
  * @layout: how to map it
  * @length: as the consumer asked for it
  * @flags: likewise
- * @settings: &enum daplt_evd_settings
+ * @disabled: it does not trigger its CNO
  * @quiet_streams: the endpoints' queues that choose which completions notify; atomic
- * @has_waiter: a thread sleeps in dat_evd_wait()
+ * @obstacles: &enum evd_obstacles
  * @cno: a reference, or NULL
  * @counters: for the extension
  */
@@ -69,12 +77,13 @@ struct evd {
 	struct object base;
 	struct daplt_ring_header *ring;
 	const char *entries;
+	uint32_t mask;
 	struct daplt_ring_layout layout;
 	DAT_COUNT length;
 	DAT_EVD_FLAGS flags;
-	uint32_t settings;
+	bool disabled;
 	unsigned int quiet_streams;
-	bool has_waiter;
+	unsigned int obstacles;
 	struct cno *cno;
 	uint64_t counters[DCNT_EVD_ALL_COUNTERS] __aligned(8);
 };
@@ -138,9 +147,10 @@ static inline void count(uint64_t *counter, uint64_t amount)
 	__atomic_add_fetch(counter, amount, __ATOMIC_RELAXED);
 }
 
+/* Both kinds of time-out have all ones for infinity, so the first sum wraps around for that. */
 static inline uint64_t timeout_us(DAT_TIMEOUT timeout)
 {
-	return timeout == DAT_TIMEOUT_INFINITE ? DAPLT_FOREVER : timeout;
+	return (uint64_t)(DAT_TIMEOUT)(timeout + 1) - 1;
 }
 
 static inline bool in_range(DAT_COUNT value, DAT_COUNT lowest, uint32_t highest)

@@ -221,19 +221,23 @@ struct daplt_event {
  * struct daplt_ring_header - the start of an EVD's mapping
  * @tail: how many events the module has written; load it with acquire order
  * @waiting: how many more the module holds, for lack of room in the ring
+ * @calm: not 0 while the device has signalled no completion that the module has
+ *	yet to take; load it with acquire order. For some EVDs it is always 0.
  * @reserved0: keeps the two sides on separate cache lines
  * @head: how many events the process has taken; store it with release order
  * @reserved1: zero
  *
  * The counters wrap, and event number n is entry n % entries. A process that
  * finds the ring empty calls DAPLT_EVD_WAIT with a threshold of 0 if @waiting
- * is not 0, or if the EVD takes completions. The module reads only @head, and
- * a wrong value costs nobody but the ring's owner any events.
+ * is not 0, or if the EVD takes completions and @calm is 0. Either way it then
+ * looks at @tail again. The module reads only @head, and a wrong value costs
+ * nobody but the ring's owner any events.
  */
 struct daplt_ring_header {
 	__u32 tail;
 	__u32 waiting;
-	__u32 reserved0[14];
+	__u32 calm;
+	__u32 reserved0[13];
 	__u32 head;
 	__u32 reserved1[15];
 };

@@ -26,7 +26,8 @@ static const struct pin structures[] = {
 	AT(event, cookie, 16, 8), AT(event, length, 24, 4), AT(event, data, 28, 4),
 
 	SIZE(ring_header, 128), AT(ring_header, tail, 0, 4), AT(ring_header, waiting, 4, 4),
-	AT(ring_header, reserved0, 8, 56), AT(ring_header, head, 64, 4),
+	AT(ring_header, calm, 8, 4), AT(ring_header, reserved0, 12, 52),
+	AT(ring_header, head, 64, 4),
 	AT(ring_header, reserved1, 68, 60),
 
 	SIZE(ring_layout, 24), AT(ring_layout, offset, 0, 8), AT(ring_layout, length, 8, 4),
