@@ -14,6 +14,7 @@
 #include "datbench.h"
 
 static const struct benchmark benchmarks[] = {
+	{ "provider", run_provider, .alone = true },
 	{ "ia", run_ia, .alone = true },
 	{ "lmr-4k", run_lmr, .alone = true, .size = 4096 },
 	{ "lmr-64m", run_lmr, .alone = true, .size = 64 << 20 },
@@ -218,6 +219,7 @@ int main(int argc, char **argv)
 	if (!find(argv[1])->alone) {
 		if (argc == 3)
 			errx(2, "%s needs a server command", order.name);
+		alarm(order.seconds);
 		server = start_server(argv + 3);
 		exchange(&order, &ignored, sizeof(order));
 	}

@@ -84,6 +84,7 @@ void run_messages(const struct benchmark *self, int count);
 void run_threads(const struct benchmark *self, int count);
 
 /* objects.c */
+void run_provider(const struct benchmark *self, int count);
 void run_ia(const struct benchmark *self, int count);
 void run_lmr(const struct benchmark *self, int count);
 void run_cycle(const struct benchmark *self, int count);

@@ -7,6 +7,16 @@
 
 #define SCALE_MESSAGES	100
 
+/* Times nothing: it says whose adapter this is. */
+void run_provider(const struct benchmark *self, int count)
+{
+	DAT_PROVIDER_ATTR attr;
+
+	open_adapter();
+	CHECK(dat_ia_query(ia, NULL, 0, NULL, DAT_PROVIDER_FIELD_ALL, &attr));
+	printf("provider %s\n", attr.provider_name);
+}
+
 /* With no other IA open, libdat2 loads and unloads the provider each time. */
 void run_ia(const struct benchmark *self, int count)
 {

@@ -45,6 +45,11 @@ COMPARISONS = [
     Comparison("lmr-4k", "4 KiB LMR create and free", 1),
     Comparison("lmr-64m", "64 MiB LMR create and free", 1),
 ]
+# The clock also counts the time that OFA's provider sleeps. These count only instructions.
+WITHOUT_IDLING = [
+    Comparison("busy-cycle", "The cycle, without idle time", 1.5),
+    Comparison("busy-ia", "IA open and close, without idle time", 10),
+]
 
 
 class Limit(NamedTuple):
@@ -95,12 +100,15 @@ def level(run: Run, limit: Limit) -> float | None:
     return median(values) / median(divisors) if values and divisors else None
 
 
-def faults(name: str, run: Run) -> list[str]:
-    """What makes the measurement a failure. A missed target does not."""
+def faults(name: str, run: Run, whole: bool) -> list[str]:
+    """What makes a run, of all cases or of some, a failure. A missed target does not."""
     if not run["complete"]:
         return ["the run ended badly; see its logs"]
-    wanted = [one.metric for one in COMPARISONS]
-    if name.startswith("rxe") and name.endswith("instructions"):
+    wanted = [one.metric for one in COMPARISONS if whole or samples(run, one.metric, "ofa")]
+    if whole and name.startswith("rxe") and name.endswith("instructions"):
         wanted += [one.metric for one in LIMITS]
-    return [f"daplt has no figure for {metric}" for metric in wanted
-            if not samples(run, metric, "daplt")]
+    found = [f"daplt has no figure for {metric}" for metric in wanted
+             if not samples(run, metric, "daplt")]
+    if not any(samples(run, one.metric, "ofa") for one in COMPARISONS):
+        found.append("OFA's provider has no figure at all")
+    return found

@@ -3,7 +3,8 @@
 
 from statistics import median
 
-from results import COMPARISONS, LIMITS, Comparison, Limit, Run, level, ratio, samples
+from results import (COMPARISONS, LIMITS, WITHOUT_IDLING, Comparison, Limit, Run, level, ratio,
+                     samples)
 
 
 def layout(rows: list[list[str]]) -> str:
@@ -30,7 +31,7 @@ def median_cells(values: list[float]) -> list[str]:
     """The spread is the whole range, as a share of the median."""
     if not values:
         return ["-", "-"]
-    return [f"{median(values) / 1000:.1f}", f"{(max(values) - min(values)) / median(values):.0%}"]
+    return [f"{median(values) / 1000:.2f}", f"{(max(values) - min(values)) / median(values):.0%}"]
 
 
 def details(name: str, run: Run) -> str:
@@ -49,10 +50,10 @@ def details(name: str, run: Run) -> str:
                       layout(rows), "", *(failures or ["No run failed."])])
 
 
-def ratios(runs: dict[str, Run]) -> str:
+def ratios(runs: dict[str, Run], comparisons: list[Comparison]) -> str:
     return layout([["Times as fast as OFA", "Target", *runs],
                    *([one.title, f"{one.target:g}", *(ratio_cell(run, one) for run in runs.values())]
-                     for one in COMPARISONS)])
+                     for one in comparisons)])
 
 
 def levels(runs: dict[str, Run]) -> str:
@@ -68,7 +69,9 @@ def everything(runs: dict[str, Run]) -> str:
         place, _, clock = name.rpartition(" ")
         clocks.setdefault(clock, {})[place or clock] = run
     for clock, group in clocks.items():
-        parts += [f"Summary: {clock}", ratios(group)]
+        parts.append(f"Summary: {clock}")
         if clock == "instructions":
-            parts.append(levels(group))
+            parts += [ratios(group, COMPARISONS + WITHOUT_IDLING), levels(group)]
+        else:
+            parts.append(ratios(group, COMPARISONS))
     return "\n\n".join(parts)
