@@ -69,8 +69,8 @@ void expect_established(struct pair *pair);
 void pair_disconnect(struct pair *pair);
 /* The connection ends with DISCONNECTED or BROKEN: its peer may not have said why. */
 void expect_ended(const struct node *node, DAT_EP_HANDLE ep);
-/* Posts a send from the client that stays outstanding until the server posts a receive. */
-void pair_stall(struct pair *pair, uint64_t id);
+/* Posts a send that stays outstanding, and is sent again and again, until there is a receive. */
+void stall(const struct node *node, DAT_EP_HANDLE ep, uint64_t id);
 
 /* Transfers from the client, which are waited for */
 void client_write(struct pair *pair, DAT_RMR_TRIPLET remote, uint64_t seed);

@@ -282,7 +282,7 @@ TEST(ep_disconnect_graceful_finishes_work)
 TEST(ep_disconnect_abrupt_overtakes_graceful)
 {
 	pair_start(&pair);
-	pair_stall(&pair, 1);
+	stall(&pair.client, pair.client_ep, 1);
 	EXPECT_OK(dat_ep_disconnect(pair.client_ep, DAT_CLOSE_GRACEFUL_FLAG));
 	EXPECT_OK(dat_ep_disconnect(pair.client_ep, DAT_CLOSE_GRACEFUL_FLAG));
 	EXPECT_NO_EVENT(client->conn_evd);

@@ -185,7 +185,7 @@ TEST(ep_post_send_full)
 	pair_start(&pair);
 	depth = query_ep(pair.client_ep).ep_attr.max_request_dtos;
 	for (int i = 0; i < depth; i++)
-		pair_stall(&pair, i);
+		stall(&pair.client, pair.client_ep, i);
 	EXPECT_RET(post_send(pair.client_ep, local_segment(&client->buffer, 0, 8), 0),
 		   DAT_INSUFFICIENT_RESOURCES);
 	pair_disconnect(&pair);

@@ -399,7 +399,7 @@ TEST(ep_get_status_of_receives)
 TEST(ep_get_status_of_requests)
 {
 	pair_start(&pair);
-	pair_stall(&pair, 1);
+	stall(&pair.client, pair.client_ep, 1);
 	EXPECT(is_idle(pair.client_ep, true, false));
 	EXPECT_OK(post_recv(pair.server_ep, slot(node, 0), 2));
 	EXPECT_DTO(pair.client.request_evd, 1);

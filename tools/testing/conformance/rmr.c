@@ -284,14 +284,6 @@ TEST(rmr_bind_many_times)
 	use_window(&window);
 }
 
-/* The server's send finds no receive, and is sent again and again. */
-static void stall_server(uint64_t id)
-{
-	if (on_iwarp())
-		SKIP("iWARP does not hold a send back until there is a receive");
-	EXPECT_OK(post_send(pair.server_ep, local_segment(&node->buffer, 0, 8), id));
-}
-
 TEST(rmr_bind_behind_retried_sends)
 {
 	const int pairs = EP_DEPTH / 2;
@@ -299,7 +291,7 @@ TEST(rmr_bind_behind_retried_sends)
 
 	start_with_rmr(PAGE);
 	for (int i = 0; i < pairs; i++) {
-		stall_server(i);
+		stall(node, pair.server_ep, i);
 		EXPECT_OK(post_bind(&memory, 0, PAGE, REMOTE_RIGHTS, 0, &window));
 	}
 	usleep(quiet_us());
@@ -318,7 +310,7 @@ TEST(rmr_free_with_its_bind_queued)
 	struct region window;
 
 	start_with_rmr(PAGE);
-	stall_server(1);
+	stall(node, pair.server_ep, 1);
 	EXPECT_OK(post_bind(&memory, 0, PAGE, REMOTE_RIGHTS, 0, &window));
 	EXPECT_OK(dat_rmr_free(rmr));
 	EXPECT_BAD_STATE(dat_lmr_free(memory.lmr));

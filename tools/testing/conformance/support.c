@@ -205,11 +205,11 @@ void expect_ended(const struct node *node, DAT_EP_HANDLE ep)
 	EXPECT_STATE(ep, DAT_EP_STATE_DISCONNECTED);
 }
 
-void pair_stall(struct pair *pair, uint64_t id)
+void stall(const struct node *node, DAT_EP_HANDLE ep, uint64_t id)
 {
 	if (on_iwarp())
 		SKIP("iWARP does not hold a send back until there is a receive");
-	EXPECT_OK(post_send(pair->client_ep, local_segment(&pair->client.buffer, 0, 8), id));
+	EXPECT_OK(post_send(ep, local_segment(&node->buffer, 0, 8), id));
 }
 
 static DAT_LMR_TRIPLET client_segment(struct pair *pair, DAT_RMR_TRIPLET remote)
