@@ -40,7 +40,7 @@ void daplt_cno_join(struct daplt_evd *evd, struct daplt_cno *cno)
 		spin_unlock(&old->lock);
 		wake(old);
 	}
-	WRITE_ONCE(evd->cno, cno);
+	evd->cno = cno;
 	if (cno) {
 		spin_lock(&cno->lock);
 		cno->members++;

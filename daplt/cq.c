@@ -6,12 +6,11 @@
  * gains a larger CQ when none has room. So no CQ can overrun, and none depends
  * on the EVD's length.
  *
- * At all times a CQ is armed or a sweep is due. Thus a failed completion, which
- * is all that rxe says about a broken QP, is found even if the process never
- * looks, while a process that does look pays for one sweep in SWEEP_MS at most.
+ * At all times a CQ is armed, or a sweep is due from a worker or from a waiter
+ * that has been woken. Thus a failed completion, which is all that rxe says about
+ * a broken QP, is found even if the process never looks, while a process that
+ * does look pays for one worker in SWEEP_MS at most.
  */
-#include <linux/delay.h>
-
 #include "reap.h"
 
 #define SWEEP_MS	10
@@ -28,7 +27,7 @@ static void handle_completion(struct ib_cq *ib, void *context)
 
 	WRITE_ONCE(cq->armed, false);
 	spin_lock_irqsave(&evd->lock, flags);
-	/* Pairs with daplt_sweep_and_lock(), for both calm and the sleeper. */
+	/* Pairs with daplt_sweep(), for both calm and the sleeper. */
 	smp_mb__after_spinlock();
 	WRITE_ONCE(evd->calm, false);
 	if (evd->shows_calm)
@@ -60,7 +59,6 @@ void daplt_cq_take(struct daplt_cq *cq, struct ib_wc *wcs, int count)
 	int left = cq->size;
 	struct ib_wc *wc;
 
-	cq->reaped = true;
 	do {
 		for (wc = wcs; wc < wcs + count; wc++) {
 			if (likely(daplt_complete_plain(cq->evd, cq, wc)))
@@ -97,11 +95,7 @@ void daplt_cqs_reap(struct daplt_evd *evd)
 {
 	struct daplt_cq *cq;
 
-	if (READ_ONCE(evd->waiting)) {
-		spin_lock_irq(&evd->lock);
-		daplt_evd_refill(evd);
-		spin_unlock_irq(&evd->lock);
-	}
+	daplt_make_room(evd);
 	list_for_each_entry(cq, &evd->cqs, link) {
 		if (cq->solicited)
 			reap_solicited(cq);
@@ -110,7 +104,7 @@ void daplt_cqs_reap(struct daplt_evd *evd)
 	}
 }
 
-/* For daplt_sweep_and_lock(). */
+/* For daplt_sweep(). */
 void daplt_cqs_rearm(struct daplt_evd *evd)
 {
 	struct daplt_cq *cq;
@@ -126,10 +120,8 @@ void daplt_cqs_rearm(struct daplt_evd *evd)
 /* As daplt_cqs_reap(), and leaves every CQ armed. */
 void daplt_cqs_sweep(struct daplt_evd *evd)
 {
-	daplt_sweep_and_lock(evd);
-	if (unlikely(evd->waiting))
-		daplt_evd_refill(evd);
-	spin_unlock_irq(&evd->lock);
+	daplt_make_room(evd);
+	daplt_sweep(evd);
 }
 
 /*
@@ -142,12 +134,10 @@ void daplt_cq_collect(struct daplt_cq *cq)
 
 	if (!mutex_trylock(&evd->reap_lock))
 		return;
-	if (evd->lone_cq && evd->shows_calm && !(evd->obj.ia->quirks & DAPLT_QUIRK_LATE_NOTIFY)) {
-		daplt_sweep_and_lock(evd);
-		spin_unlock_irq(&evd->lock);
-	} else {
+	if (evd->lone_cq && evd->shows_calm && !(evd->obj.ia->quirks & DAPLT_QUIRK_LATE_NOTIFY))
+		daplt_sweep(evd);
+	else
 		daplt_poll_cq(evd, cq);
-	}
 	mutex_unlock(&evd->reap_lock);
 }
 
@@ -183,7 +173,7 @@ static void free_cq(struct daplt_cq *cq)
 	kfree(cq);
 }
 
-/* Under the reap lock, after a change to the list. */
+/* Under the reap lock, after a change to the list or to quiet. */
 static void review_cqs(struct daplt_evd *evd)
 {
 	struct daplt_cq *cq, *lone = NULL;
@@ -193,7 +183,8 @@ static void review_cqs(struct daplt_evd *evd)
 		solicited |= cq->solicited;
 		lone = cq;
 	}
-	WRITE_ONCE(evd->lone_cq, list_is_singular(&evd->cqs) && !solicited ? lone : NULL);
+	evd->lone_cq = list_is_singular(&evd->cqs) && !solicited ? lone : NULL;
+	WRITE_ONCE(evd->trusts_calm, evd->lone_cq && !evd->quiet);
 
 	/* Such a CQ can have completions without calling the handler. */
 	if (solicited && evd->shows_calm) {
@@ -221,6 +212,7 @@ static struct daplt_cq *create(struct daplt_evd *evd, u32 size, bool solicited)
 	cq->evd = evd;
 	cq->size = attr.cqe;
 	cq->solicited = solicited;
+	cq->racy_arm = ia->quirks & DAPLT_QUIRK_RACY_ARM;
 	ret = charge(cq, cq->size) ?:
 	      daplt_cgroup_charge(&cq->cgroup, ia, RDMACG_RESOURCE_HCA_OBJECT);
 	if (ret)
@@ -250,11 +242,11 @@ static void await_notification(struct daplt_cq *cq)
 {
 	int tries;
 
-	if (!cq->reaped || cq->solicited || !READ_ONCE(cq->armed))
-		return;
-	for (tries = 0; tries < 10 && READ_ONCE(cq->armed); tries++)
-		synchronize_rcu();
-	synchronize_rcu();
+	if (cq->reaped && !cq->solicited)
+		for (tries = 0; tries < 10 && READ_ONCE(cq->armed); tries++)
+			synchronize_rcu();
+	/* One that has started may not have returned. */
+	synchronize_rcu_expedited();
 }
 
 /* @cq is off the list and has no QPs. */
@@ -322,20 +314,23 @@ static struct daplt_cq *find_room(struct daplt_evd *evd, u32 entries, bool solic
 }
 
 /*
- * Finds a CQ with room for a queue of @entries. The receives of an @srq have a
- * CQ of their own, as deep as the SRQ, that all its QPs on this EVD share: the
- * caller then passes no entries, and holds the SRQ's config lock.
+ * Finds a CQ with room for @queue. The receives of an @srq have a CQ of their own,
+ * as deep as the SRQ, that all its QPs on this EVD share: the queue then has no
+ * work requests, and the caller holds the SRQ's config lock.
  */
-struct daplt_cq *daplt_cq_attach(struct daplt_evd *evd, u32 entries, bool solicited,
+struct daplt_cq *daplt_cq_attach(const struct daplt_queue *queue, bool solicited,
 				 struct daplt_srq *srq)
 {
+	struct daplt_evd *evd = queue->evd;
 	struct daplt_cq *cq;
 
 	mutex_lock(&evd->reap_lock);
-	cq = find_room(evd, entries, solicited, srq);
+	cq = find_room(evd, queue->work_requests, solicited, srq);
 	if (!IS_ERR(cq)) {
-		cq->reserved += entries;
+		cq->reserved += queue->work_requests;
 		cq->users++;
+		evd->quiet |= !(queue->refused_flags & DAPLT_POST_QUIET);
+		review_cqs(evd);
 	}
 	mutex_unlock(&evd->reap_lock);
 	return cq;

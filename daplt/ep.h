@@ -23,7 +23,7 @@ struct rdma_cm_id;
 
 /* A post takes a free slot, under the post lock. Every other change is under the reap lock. */
 enum daplt_slot_state {
-	DAPLT_SLOT_READY,	/* free, with the endpoint's successful transfer for an event */
+	DAPLT_SLOT_READY,	/* free, and its event lacks only op, cookie and length */
 	DAPLT_SLOT_FREE,	/* once its notice is no longer pending */
 	DAPLT_SLOT_POSTED,
 	DAPLT_SLOT_PLAIN,	/* posted as one work request, and holding nothing */
@@ -41,7 +41,7 @@ enum daplt_slot_state {
  * @parts: how many work requests have yet to complete, while DAPLT_SLOT_POSTED
  * @count: of @segments
  * @allocated: it is the first slot of an allocation
- * @segments: a receive's, as the consumer gave them
+ * @segments: a receive's, as the consumer gave them, if it may have to be posted again
  */
 struct daplt_slot {
 	struct daplt_notice notice;
@@ -73,8 +73,8 @@ enum daplt_queue_mode {
  * @work_requests: its size on the device, and what it reserved in @cq
  * @refused_flags: post flags that the endpoint does not allow
  * @forced_flags: post flags that every post has
- * @plain_ops: a bit for each &enum daplt_op that plain.c may post. This and the
- *	next three are under the post lock.
+ * @plain_ops: a bit for each &enum daplt_op that plain.c may post, while @mode is
+ *	open. This and the next three are under the post lock.
  * @mode: &enum daplt_queue_mode
  * @posted: counts posts
  * @next: the next slot to fill
@@ -314,6 +314,13 @@ static inline enum daplt_slot_state daplt_slot_state(const struct daplt_slot *sl
 {
 	/* The side that set it, posting or reaping, was done with the slot by then. */
 	return smp_load_acquire(&slot->state);
+}
+
+/* Under the post lock. No more posts go to the device. */
+static inline void daplt_queue_shut(struct daplt_queue *queue, enum daplt_queue_mode mode)
+{
+	queue->mode = mode;
+	queue->plain_ops = 0;
 }
 
 static inline u32 daplt_queue_outstanding(const struct daplt_queue *queue)

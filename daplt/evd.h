@@ -10,6 +10,7 @@
 #include "ring.h"
 
 struct daplt_cno;
+struct daplt_queue;
 struct daplt_srq;
 
 /**
@@ -32,7 +33,8 @@ struct daplt_trigger {
  * struct daplt_evd - an ordered stream of events
  * @obj: the object
  * @streams: &enum daplt_evd_streams
- * @lock: guards everything down to @cno; taken in any context
+ * @lock: guards everything down to @cno; taken in any context, and by a CQ's
+ *	handler, so no driver is called and no mutex dropped under it
  * @ring: what the process maps
  * @length: what the consumer asked for
  * @overflow: notices that wait for room in the ring
@@ -43,14 +45,17 @@ struct daplt_trigger {
  * @verdict: what its wait is to return; -EAGAIN until that is known
  * @sleeper: that thread, while it sleeps. It clears this without the lock.
  * @closed: events are dropped
- * @shows_calm: the ring's header tells the process of @calm
+ * @shows_calm: the ring's header tells the process of @calm; changed under both locks
  * @cno: what to trigger
  * @trigger: see &struct daplt_trigger
  * @calm: every CQ is armed, and what came before that is reaped or being reaped.
  *	Set under @reap_lock, and cleared under @lock.
- * @reap_lock: guards the next three, and the completing side of every queue that they serve
+ * @reap_lock: guards the next five, and the completing side of every queue that they serve
  * @cqs: its completion queues
  * @lone_cq: the one of them, if it is the only one and notifies of every completion
+ * @quiet: a queue that allows quiet posts has used one
+ * @trusts_calm: a wait that finds @calm may sleep without a look. A quiet event
+ *	that was about to be delivered would not wake it, though it ought to count.
  * @urgent: how many endpoints are waiting for their requests to finish
  * @sweep: reaps when no consumer does
  * @config_lock: serialises mapping and resizing
@@ -81,6 +86,8 @@ struct daplt_evd {
 	struct mutex reap_lock;	/* see above */
 	struct list_head cqs;
 	struct daplt_cq *lone_cq;
+	bool quiet;
+	bool trusts_calm;
 	u32 urgent;
 	struct delayed_work sweep;
 
@@ -101,8 +108,9 @@ struct daplt_evd {
  * @users: how many queues those are
  * @permanent: it stays when it has no users
  * @solicited: it is armed only for solicited receives
+ * @racy_arm: DAPLT_QUIRK_RACY_ARM
  * @armed: a completion will call the handler, which clears this without the lock
- * @reaped: a completion has been taken since it was armed
+ * @reaped: a completion has been taken since it was armed; kept only for rxe's tasklet
  * @srq: the SRQ whose receives, alone, complete here; or NULL
  * @srq_link: in that SRQ's list
  * @qps: that SRQ's open QPs that complete here
@@ -118,6 +126,7 @@ struct daplt_cq {
 	u32 users;
 	bool permanent;
 	bool solicited;
+	bool racy_arm;
 	bool armed;
 	bool reaped;
 	struct daplt_srq *srq;
@@ -180,7 +189,7 @@ static inline void daplt_evd_end_wait(struct daplt_evd *evd, int verdict)
 /* cq.c */
 int daplt_cqs_init(struct daplt_evd *evd, u32 size);
 void daplt_cqs_destroy(struct daplt_evd *evd);
-struct daplt_cq *daplt_cq_attach(struct daplt_evd *evd, u32 entries, bool solicited,
+struct daplt_cq *daplt_cq_attach(const struct daplt_queue *queue, bool solicited,
 				 struct daplt_srq *srq);
 void daplt_cq_detach(struct daplt_cq *cq, u32 entries);
 int daplt_cq_resize(struct daplt_cq *cq, u32 entries);

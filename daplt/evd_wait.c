@@ -46,11 +46,13 @@ static __always_inline void sleep_and_unlock(struct daplt_evd *evd, struct wait 
 static __always_inline void look(struct daplt_evd *evd)
 {
 	mutex_lock(&evd->reap_lock);
-	daplt_sweep_and_lock(evd);
+	daplt_sweep(evd);
 	mutex_unlock(&evd->reap_lock);
+	spin_lock_irq(&evd->lock);
 }
 
 static int finish_wait_and_unlock(struct daplt_evd *evd, int verdict)
+	__releases(&evd->lock)
 {
 	evd->threshold = 0;
 	spin_unlock_irq(&evd->lock);
@@ -70,6 +72,7 @@ static int judge(struct daplt_evd *evd, struct wait *wait)
 /* For a wait whose first look did not satisfy it. Takes the EVD's lock from the caller. */
 static noinline int keep_waiting(struct daplt_evd *evd, struct wait *wait, bool slept,
 				 struct daplt_evd_wait __user *user)
+	__releases(&evd->lock)
 {
 	int ret;
 
@@ -116,7 +119,7 @@ static __always_inline int wait_for_events(struct daplt_evd *evd, struct wait *w
 	wait->deadline = 0;
 	rcu_read_unlock();
 
-	slept = evd->calm && READ_ONCE(evd->lone_cq) &&
+	slept = evd->calm && READ_ONCE(evd->trusts_calm) &&
 		daplt_ring_claimed(&evd->ring) + evd->waiting < evd->threshold;
 	if (likely(slept)) {
 		sleep_and_unlock(evd, wait);
@@ -140,10 +143,10 @@ static __always_inline int fill_ring(struct daplt_evd *evd)
 		return -ENOENT;
 	/* Where a notification is an interrupt, a process that polls is better off without. */
 	if (READ_ONCE(evd->shows_calm)) {
-		look(evd);
-		if (unlikely(evd->waiting))
-			daplt_evd_refill(evd);
-		spin_unlock_irq(&evd->lock);
+		mutex_lock(&evd->reap_lock);
+		daplt_sweep(evd);
+		mutex_unlock(&evd->reap_lock);
+		daplt_make_room(evd);
 	} else {
 		daplt_evd_reap(evd);
 	}

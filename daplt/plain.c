@@ -3,6 +3,7 @@
  * The short way to post a plain transfer: a receive, send, write or read of one
  * segment that is not empty, on a connected endpoint with a free slot. It
  * refuses nothing. On any doubt it changes nothing, and dto.c takes the post.
+ * So whatever passes here must pass there: compare its table of rules.
  */
 #include "commands.h"
 #include "post.h"
@@ -87,7 +88,7 @@ static __always_inline bool post_plain(struct daplt_ia *ia, struct daplt_post *c
 		goto out_lock;
 	queue = op == DAPLT_OP_RECV ? &qp->rq : &qp->sq;
 	slot = queue->next;
-	if (unlikely(!(queue->plain_ops & BIT(op)) || queue->mode != DAPLT_QUEUE_OPEN ||
+	if (unlikely(!(queue->plain_ops & BIT(op)) ||
 		     daplt_slot_state(slot) != DAPLT_SLOT_READY ||
 		     !has_plain_flags(queue, op, cmd->flags) || !has_plain_length(qp, op, cmd) ||
 		     (op == DAPLT_OP_RECV && daplt_has_watermark(ep)) ||

@@ -139,7 +139,7 @@ static int attach_queue(struct daplt_queue *queue, struct daplt_evd *evd, bool s
 
 	if (srq)
 		mutex_lock(&srq->config_lock);
-	cq = daplt_cq_attach(evd, queue->work_requests, solicited, srq);
+	cq = daplt_cq_attach(queue, solicited, srq);
 	if (srq)
 		mutex_unlock(&srq->config_lock);
 	if (IS_ERR(cq))
@@ -342,7 +342,8 @@ void daplt_qp_open(struct daplt_qp *qp, u8 reads_out)
 	if (qp->attr.request_segments)
 		qp->sq.plain_ops = BIT(DAPLT_OP_SEND) | BIT(DAPLT_OP_WRITE) |
 				   (reads_out ? BIT(DAPLT_OP_READ) : 0);
-	if (qp->attr.recv_segments)
+	/* A receive may have been refused already. */
+	if (qp->attr.recv_segments && qp->rq.mode == DAPLT_QUEUE_OPEN)
 		qp->rq.plain_ops = BIT(DAPLT_OP_RECV);
 	mutex_unlock(&qp->ep->post_lock);
 	daplt_qp_check_watermarks(qp, daplt_queue_outstanding(&qp->rq));
@@ -377,7 +378,7 @@ bool daplt_qp_drain(struct daplt_qp *qp, enum daplt_queue_mode mode)
 
 	mutex_lock(&qp->ep->post_lock);
 	if (qp->sq.mode != DAPLT_QUEUE_REFUSE)
-		qp->sq.mode = mode;
+		daplt_queue_shut(&qp->sq, mode);
 	drained = daplt_queue_drain(&qp->sq);
 	mutex_unlock(&qp->ep->post_lock);
 	return drained;
@@ -467,8 +468,8 @@ void daplt_qp_close(struct daplt_qp *qp, bool silent)
 		qp->closed = true;
 	}
 	if (silent) {
-		qp->sq.mode = DAPLT_QUEUE_REFUSE;
-		qp->rq.mode = DAPLT_QUEUE_REFUSE;
+		daplt_queue_shut(&qp->sq, DAPLT_QUEUE_REFUSE);
+		daplt_queue_shut(&qp->rq, DAPLT_QUEUE_REFUSE);
 		daplt_queue_cancel_notices(&qp->sq);
 		daplt_queue_cancel_notices(&qp->rq);
 	}

@@ -2,10 +2,11 @@
 /*
  * Work queues: the record of what is outstanding.
  *
- * Every work request is signalled, and its completion only marks its slot.
+ * Every work request is signalled, and its completion marks its slot as done.
  * Slots retire in order, which restores the order that siw does not keep. When
  * a connection ends, the slots that are left are flushed from here, whatever
- * the device does about them: so every post completes exactly once.
+ * the device does about them: so every post completes exactly once. reap.h
+ * has a short way for the usual completion.
  */
 #include <linux/delay.h>
 
@@ -70,7 +71,7 @@ static bool should_retry(struct daplt_queue *queue, int error, unsigned int trie
 		usleep_range(tries < 100 ? 20 : 2000, tries < 100 ? 100 : 4000);
 		return true;
 	}
-	queue->mode = DAPLT_QUEUE_PARK;
+	daplt_queue_shut(queue, DAPLT_QUEUE_PARK);
 	daplt_qp_tell(queue->qp, DAPLT_NEWS_FAILED);
 	return false;
 }
@@ -260,7 +261,7 @@ void daplt_queue_close(struct daplt_queue *queue)
 	struct daplt_slot *slot;
 	u32 left;
 
-	queue->mode = DAPLT_QUEUE_FLUSH;
+	daplt_queue_shut(queue, DAPLT_QUEUE_FLUSH);
 	mutex_lock(&evd->reap_lock);
 	if (daplt_queue_outstanding(queue) || queue->cq->srq)
 		daplt_cqs_reap(evd);

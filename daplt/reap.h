@@ -87,9 +87,9 @@ static __always_inline void daplt_poll_cq(struct daplt_evd *evd, struct daplt_cq
 	struct ib_wc wcs[DAPLT_POLL_BATCH] __uninitialized;
 	int count = ib_poll_cq(cq->ib, DAPLT_POLL_BATCH, wcs);
 
-	if (likely(count == 1 && daplt_complete_plain(evd, cq, wcs)))
+	if (DAPLT_RXE_SOFTIRQS && count > 0)
 		cq->reaped = true;
-	else if (count > 0)
+	if (unlikely(count != 1 || !daplt_complete_plain(evd, cq, wcs)) && count > 0)
 		daplt_cq_take(cq, wcs, count);
 }
 
@@ -97,20 +97,30 @@ static __always_inline void daplt_poll_cq(struct daplt_evd *evd, struct daplt_cq
 static __always_inline bool daplt_arm_cq(struct daplt_cq *cq, enum ib_cq_notify_flags flags)
 {
 	WRITE_ONCE(cq->armed, true);
-	cq->reaped = false;
+	if (DAPLT_RXE_SOFTIRQS)
+		cq->reaped = false;
 	return ib_req_notify_cq(cq->ib, flags | IB_CQ_REPORT_MISSED_EVENTS) > 0;
 }
 
-/* Reaps a CQ that notifies of every completion, and leaves it armed. */
+/*
+ * Reaps a CQ that notifies of every completion, and leaves it armed. To arm it
+ * first would make an adapter interrupt for what is about to be reaped.
+ */
 static __always_inline void daplt_rearm_cq(struct daplt_evd *evd, struct daplt_cq *cq)
 {
+	if (cq->racy_arm) {
+		if (likely(!READ_ONCE(cq->armed)))
+			daplt_arm_cq(cq, IB_CQ_NEXT_COMP);
+		daplt_poll_cq(evd, cq);
+		return;
+	}
 	daplt_poll_cq(evd, cq);
 	if (likely(!READ_ONCE(cq->armed)) && unlikely(daplt_arm_cq(cq, IB_CQ_NEXT_COMP)))
 		daplt_cq_reap(cq);
 }
 
-/* Reaps every CQ, and leaves it armed. Returns with the EVD's lock held too. */
-static __always_inline void daplt_sweep_and_lock(struct daplt_evd *evd)
+/* Reaps every CQ, and leaves it armed. */
+static __always_inline void daplt_sweep(struct daplt_evd *evd)
 {
 	struct daplt_cq *cq = evd->lone_cq;
 
@@ -121,10 +131,22 @@ static __always_inline void daplt_sweep_and_lock(struct daplt_evd *evd)
 	else
 		daplt_cqs_rearm(evd);
 
-	spin_lock_irq(&evd->lock);
-	/* Whoever sees this, with the acquire that the ABI asks for, sees the events too. */
-	if (evd->shows_calm)
+	if (evd->shows_calm) {
+		spin_lock_irq(&evd->lock);
+		/* Pairs with the process's acquire: whoever sees this sees the events too. */
 		smp_store_release(&evd->ring.header->calm, evd->calm);
+		spin_unlock_irq(&evd->lock);
+	}
+}
+
+/* Gives the events that wait the room that the process has made. Needs no reap lock. */
+static __always_inline void daplt_make_room(struct daplt_evd *evd)
+{
+	if (unlikely(READ_ONCE(evd->waiting))) {
+		spin_lock_irq(&evd->lock);
+		daplt_evd_refill(evd);
+		spin_unlock_irq(&evd->lock);
+	}
 }
 
 #endif

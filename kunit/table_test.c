@@ -126,6 +126,25 @@ static void handles_wrap_around_live_ones(struct kunit *test)
 	KUNIT_EXPECT_PTR_EQ(test, daplt_table_get(table, old->handle, PZ), old);
 }
 
+static void objects_that_share_a_shortcut(struct kunit *test)
+{
+	struct daplt_table *table = test->priv;
+	struct daplt_object *objs[3];
+
+	for (int i = 0; i < ARRAY_SIZE(objs); i++) {
+		table->next = 1 + i * DAPLT_SHORTCUTS;
+		objs[i] = add(test);
+		expect_absent(test, objs[i]->handle + DAPLT_SHORTCUTS, PZ);
+	}
+	KUNIT_EXPECT_PTR_EQ(test, rcu_access_pointer(table->shortcuts[1]), objs[0]);
+	daplt_table_remove(table, objs[1]->handle, PZ);
+	expect_absent(test, objs[1]->handle, PZ);
+	KUNIT_EXPECT_PTR_EQ(test, rcu_access_pointer(table->shortcuts[1]), objs[0]);
+	daplt_table_cancel(table, objs[0]);
+	expect_absent(test, objs[0]->handle, PZ);
+	KUNIT_EXPECT_PTR_EQ(test, daplt_table_get(table, objs[2]->handle, PZ), objs[2]);
+}
+
 static void walk(struct kunit *test)
 {
 	struct daplt_object *first = add(test), *gone = add(test), *last;
@@ -148,6 +167,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(dying_object_is_not_revived),
 	KUNIT_CASE(freed_handle_is_not_reused_soon),
 	KUNIT_CASE(handles_wrap_around_live_ones),
+	KUNIT_CASE(objects_that_share_a_shortcut),
 	KUNIT_CASE(walk),
 	{}
 };

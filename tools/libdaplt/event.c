@@ -365,16 +365,22 @@ DAT_RETURN evd_wait(DAT_EVD_HANDLE handle, DAT_TIMEOUT timeout, DAT_COUNT thresh
 	return result;
 }
 
+/* The queued event @index places after the oldest, or NULL if there are not so many. */
+static const struct daplt_event *peek(const struct evd *evd, uint32_t index)
+{
+	if (!evd->ring || index >= queued(evd->ring) || index > evd->mask)
+		return NULL;
+	return ring_entry(evd, evd->ring->head + index);
+}
+
 /* For an EVD that has been freed. Nobody could answer its requests any more. */
 void evd_reject_requests(struct evd *evd)
 {
-	for (uint32_t i = evd->ring ? MIN(queued(evd->ring), evd->layout.entries) : 0; i--;) {
-		const struct daplt_event *event = ring_entry(evd, evd->ring->head + i);
-		struct daplt_request_reject request = {
-			.size = sizeof(request),
-			.request = event->cookie,
-		};
+	struct daplt_request_reject request = { .size = sizeof(request) };
+	const struct daplt_event *event;
 
+	for (uint32_t i = 0; (event = peek(evd, i)); i++) {
+		request.request = event->cookie;
 		if (event->type == DAPLT_EVENT_REQUEST)
 			command(&evd->base, DAPLT_REQUEST_REJECT, &request);
 	}
@@ -383,13 +389,11 @@ void evd_reject_requests(struct evd *evd)
 /* Counts the completions of @srq's receives that the consumer has yet to take from @evd. */
 unsigned int evd_queued_receives(struct evd *evd, const struct srq *srq)
 {
+	const struct daplt_event *event;
 	unsigned int found = 0;
 
 	guard(&evd->base.lock);
-	if (!evd->ring)
-		return 0;
-	for (uint32_t i = MIN(queued(evd->ring), evd->layout.entries); i--;) {
-		const struct daplt_event *event = ring_entry(evd, evd->ring->head + i);
+	for (uint32_t i = 0; (event = peek(evd, i)); i++) {
 		const struct ep *ep;
 
 		if (event->type != DAPLT_EVENT_TRANSFER || event->op != DAPLT_OP_RECV)

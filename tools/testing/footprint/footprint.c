@@ -130,6 +130,25 @@ TEST(no_system_call_to_dequeue)
 	expect_ioctls(queue_events, dequeue_events, 0);
 }
 
+static void poll_once(struct pair *pair)
+{
+	DAT_EVENT event;
+
+	EXPECT_EQ(dat_evd_dequeue(pair->server.recv_evd, &event), DAT_QUEUE_EMPTY);
+}
+
+/* The notification of the last message may have been late. */
+static void settle(struct pair *pair)
+{
+	EXPECT_NO_EVENT(pair->server.recv_evd);
+	poll_once(pair);
+}
+
+TEST(no_system_call_to_poll_an_idle_software_device)
+{
+	expect_ioctls(settle, poll_once, 0);
+}
+
 TEST(one_thread)
 {
 	struct dirent **names;

@@ -182,6 +182,48 @@ TEST(freed_handles_rest_and_are_then_reused)
 		  .event_data.connect_event_data.ep_handle, DAT_HANDLE_NULL);
 }
 
+static DAT_PZ_HANDLE latest_pz;
+static bool stop_querying;
+
+static void *query_latest(void *unused)
+{
+	while (!__atomic_load_n(&stop_querying, __ATOMIC_RELAXED)) {
+		DAT_PZ_PARAM param;
+		DAT_RETURN result = dat_pz_query(__atomic_load_n(&latest_pz, __ATOMIC_ACQUIRE),
+						 DAT_PZ_FIELD_ALL, &param);
+
+		if (result)
+			EXPECT_RET(result, DAT_INVALID_HANDLE);
+		else
+			EXPECT_EQ(param.ia_handle, server->ia);
+	}
+	return NULL;
+}
+
+/* A zone that is released twice, or never, takes the IA's descriptor too early or never. */
+TEST(freed_handles_can_be_used_by_other_threads)
+{
+	int descriptors = count_files("/proc/self/fd");
+	pthread_t threads[TAKERS];
+	DAT_PZ_HANDLE pz;
+
+	node_open(server);
+	latest_pz = server->pz;
+	for (int i = 0; i < TAKERS; i++)
+		EXPECT_EQ(pthread_create(&threads[i], NULL, query_latest, NULL), 0);
+	for (int i = 0; i < 4 * QUARANTINE; i++) {
+		EXPECT_OK(dat_pz_create(server->ia, &pz));
+		__atomic_store_n(&latest_pz, pz, __ATOMIC_RELEASE);
+		EXPECT_OK(dat_pz_free(pz));
+	}
+	__atomic_store_n(&stop_querying, true, __ATOMIC_RELAXED);
+	for (int i = 0; i < TAKERS; i++)
+		EXPECT_EQ(pthread_join(threads[i], NULL), 0);
+	EXPECT_GT(count_files("/proc/self/fd"), descriptors);
+	node_close(server);
+	EXPECT_EQ(count_files("/proc/self/fd"), descriptors);
+}
+
 static void ignore(DAT_PVOID instance, DAT_EVD_HANDLE evd)
 {
 }

@@ -282,8 +282,11 @@ TEST(max_entries)
 	/* All of the room is left only if those kept none of it. */
 	EXPECT_OK(try_evd(&node, room, &evd));
 	EXPECT_RET(try_evd(&node, 1, &extra), DAT_INSUFFICIENT_RESOURCES);
+	EXPECT_RET(try_ep(&node, EP_DEPTH, &ep), DAT_INSUFFICIENT_RESOURCES);
 	join(spawn(open_as_another_user, NULL));
 	EXPECT_OK(dat_evd_free(evd));
+	EXPECT_SOON(try_ep(&node, EP_DEPTH, &ep) == DAT_SUCCESS);
+	EXPECT_OK(dat_ep_free(ep));
 	EXPECT_SOON(try_evd(&node, room, &evd) == DAT_SUCCESS);
 	admin("echo %llu >" PARAMETERS "max_entries", usual);
 }
