@@ -119,13 +119,29 @@ static int take_ready(struct daplt_cno *cno, u32 desertions, struct daplt_cno_wa
 	return ret;
 }
 
+/* Of signals, only one that has a handler ends the wait. A restart gets the time that is left. */
+static int await_ready(struct daplt_cno *cno, u32 seen, struct daplt_cno_wait *cmd)
+{
+	ktime_t deadline = daplt_deadline(cmd->timeout_us);
+	int ret, why;
+
+	why = wait_event_interruptible_hrtimeout(cno->wait,
+						 (ret = take_ready(cno, seen, cmd)) != -EAGAIN,
+						 daplt_time_left(deadline));
+	if (ret != -EAGAIN)
+		return ret;
+	if (why == -ETIME)
+		return -ETIMEDOUT;
+	cmd->timeout_us = daplt_timeout_left(deadline);
+	return -ERESTARTNOHAND;
+}
+
 int daplt_cno_wait(struct daplt_ia *ia, void *arg)
 {
 	struct daplt_cno_wait *cmd = arg;
 	struct daplt_cno *cno;
-	ktime_t deadline;
 	u32 desertions;
-	int ret, slept;
+	int ret;
 
 	if (cmd->reserved)
 		return -EINVAL;
@@ -137,19 +153,8 @@ int daplt_cno_wait(struct daplt_ia *ia, void *arg)
 	cmd->out_context = 0;
 	desertions = READ_ONCE(cno->desertions);
 	ret = take_ready(cno, desertions, cmd);
-	if (ret == -EAGAIN && !cmd->timeout_us) {
-		ret = -ETIMEDOUT;
-	} else if (ret == -EAGAIN) {
-		deadline = daplt_deadline(cmd->timeout_us);
-		slept = wait_event_interruptible_hrtimeout(cno->wait,
-				(ret = take_ready(cno, desertions, cmd)) != -EAGAIN,
-				daplt_time_left(deadline));
-		/* Only a signal's handler ends the wait. */
-		if (ret == -EAGAIN)
-			ret = slept == -ETIME ? -ETIMEDOUT : -ERESTARTNOHAND;
-		if (ret == -ERESTARTNOHAND)
-			cmd->timeout_us = daplt_timeout_left(deadline);
-	}
+	if (ret == -EAGAIN)
+		ret = cmd->timeout_us ? await_ready(cno, desertions, cmd) : -ETIMEDOUT;
 	daplt_put(&cno->obj);
 	return ret;
 }
