@@ -20,7 +20,7 @@ GCOV_PROFILE := $(if $(filter gcov,$(DAPLT_COVERAGE)),y)
 KCOV_INSTRUMENT := $(if $(filter kcov,$(DAPLT_COVERAGE)),y)
 
 # What this kernel has is found by compiling the parts of probe.c.
-probes := VM_FLAGS_SET RESIZE_CQ FD_FILE TCP_LOOKUP
+probes := VM_FLAGS_SET RESIZE_CQ CQ_ATTR_BUNDLE TCP_LOOKUP
 probe = $(CC) $(c_flags) -fsyntax-only -DPROBE_$1 $< >/dev/null 2>&1
 
 quiet_cmd_probe = PROBE   $@

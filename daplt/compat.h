@@ -31,10 +31,10 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flag
 /*
  * The rxe of Linux 6.1 sends and notifies from tasklets, and handles a packet in
  * the softirq that received it; that of 6.12 does not. No header shows which one
- * a kernel has, so 6.12's fd_file() stands in: taking a new rxe for an old one
- * costs only time.
+ * a kernel has, so a later change to every RDMA driver stands in, which a vendor
+ * would not backport alone. Taking a new rxe for an old one costs only time.
  */
-#ifdef HAVE_FD_FILE
+#ifdef HAVE_CQ_ATTR_BUNDLE
 #define DAPLT_RXE_SOFTIRQS	false
 #else
 #define DAPLT_RXE_SOFTIRQS	true

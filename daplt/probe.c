@@ -4,10 +4,9 @@
  * HAVE_name for compat.h if that works. Unlike a version test, this is right
  * about a vendor's backports.
  */
-#include <linux/file.h>
 #include <linux/mm.h>
 
-#if defined(PROBE_BASE) || defined(PROBE_RESIZE_CQ)
+#if defined(PROBE_BASE) || defined(PROBE_RESIZE_CQ) || defined(PROBE_CQ_ATTR_BUNDLE)
 #include <rdma/rdma_cm.h>
 #elif defined(PROBE_TCP_LOOKUP)
 #include <net/inet_hashtables.h>
@@ -30,8 +29,10 @@ int probe(void *arg)
 	return 0;
 #elif defined(PROBE_RESIZE_CQ)
 	return ib_resize_cq(arg, 0);
-#elif defined(PROBE_FD_FILE)
-	return !fd_file(fdget(0));
+#elif defined(PROBE_CQ_ATTR_BUNDLE)
+	struct ib_device_ops *ops = arg;
+
+	return ops->create_cq(arg, arg, (struct uverbs_attr_bundle *)arg);
 #elif defined(PROBE_TCP_LOOKUP)
 	return !inet_lookup_established(arg, init_net.ipv4.tcp_death_row.hashinfo, 0, 0, 0, 0, 0);
 #endif
