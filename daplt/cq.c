@@ -61,11 +61,9 @@ void daplt_cq_take(struct daplt_cq *cq, struct ib_wc *wcs, int count)
 
 	do {
 		for (wc = wcs; wc < wcs + count; wc++) {
-			if (likely(daplt_complete_plain(cq->evd, cq, wc)))
-				continue;
 			if (cq->srq)
 				daplt_srq_complete(cq, wc);
-			else
+			else if (unlikely(!daplt_complete_plain(cq->evd, cq, wc)))
 				daplt_queue_complete(cq, wc);
 		}
 		left -= count;
@@ -173,7 +171,7 @@ static void free_cq(struct daplt_cq *cq)
 	kfree(cq);
 }
 
-/* Under the reap lock, after a change to the list or to quiet. */
+/* After a change to the list or to quiet. Under the reap lock, once the EVD has a handle. */
 static void review_cqs(struct daplt_evd *evd)
 {
 	struct daplt_cq *cq, *lone = NULL;
@@ -242,7 +240,7 @@ static void await_notification(struct daplt_cq *cq)
 {
 	int tries;
 
-	if (cq->reaped && !cq->solicited)
+	if (cq->reaped)
 		for (tries = 0; tries < 10 && READ_ONCE(cq->armed); tries++)
 			synchronize_rcu();
 	/* One that has started may not have returned. */

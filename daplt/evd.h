@@ -48,12 +48,12 @@ struct daplt_trigger {
  * @shows_calm: the ring's header tells the process of @calm; changed under both locks
  * @cno: what to trigger
  * @trigger: see &struct daplt_trigger
- * @calm: every CQ is armed, and what came before that is reaped or being reaped.
- *	Set under @reap_lock, and cleared under @lock.
+ * @calm: no CQ has called its handler since the start of the last sweep, which arms
+ *	and reaps them all. Set under @reap_lock, and cleared under @lock.
  * @reap_lock: guards the next five, and the completing side of every queue that they serve
  * @cqs: its completion queues
  * @lone_cq: the one of them, if it is the only one and notifies of every completion
- * @quiet: a queue that allows quiet posts has used one
+ * @quiet: a queue that allows quiet posts has ever been attached
  * @trusts_calm: a wait that finds @calm may sleep without a look. A quiet event
  *	that was about to be delivered would not wake it, though it ought to count.
  * @urgent: how many endpoints are waiting for their requests to finish

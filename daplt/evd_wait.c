@@ -80,7 +80,7 @@ static noinline int keep_waiting(struct daplt_evd *evd, struct wait *wait, bool 
 	if (!slept)
 		daplt_evd_notify_locked(evd, daplt_evd_queued(evd));
 	while ((ret = judge(evd, wait)) == -EAGAIN) {
-		if (evd->calm)
+		if (READ_ONCE(evd->calm))
 			sleep_and_unlock(evd, wait);
 		else
 			spin_unlock_irq(&evd->lock);
@@ -119,7 +119,7 @@ static __always_inline int wait_for_events(struct daplt_evd *evd, struct wait *w
 	wait->deadline = 0;
 	rcu_read_unlock();
 
-	slept = evd->calm && READ_ONCE(evd->trusts_calm) &&
+	slept = READ_ONCE(evd->calm) && READ_ONCE(evd->trusts_calm) &&
 		daplt_ring_claimed(&evd->ring) + evd->waiting < evd->threshold;
 	if (likely(slept)) {
 		sleep_and_unlock(evd, wait);

@@ -88,7 +88,7 @@ static __always_inline void daplt_queue_receive(struct daplt_queue *queue, struc
 /*
  * For the end of a post, on a QP that is not closed. Whatever requests have
  * finished by now reach the ring without a system call of their own. A CQ that
- * is still armed has none.
+ * is still armed has none, or is about to call its handler.
  */
 static __always_inline void daplt_queue_collect(struct daplt_queue *sq)
 {
