@@ -114,6 +114,8 @@ struct daplt_evd {
  * @srq: the SRQ whose receives, alone, complete here; or NULL
  * @srq_link: in that SRQ's list
  * @qps: that SRQ's open QPs that complete here
+ *
+ * It has its cache lines to itself, since its neighbour could be another thread's.
  */
 struct daplt_cq {
 	struct list_head link;
@@ -132,7 +134,7 @@ struct daplt_cq {
 	struct daplt_srq *srq;
 	struct list_head srq_link;
 	struct rb_root qps;
-};
+} ____cacheline_aligned_in_smp;
 
 /* evd.c */
 struct daplt_evd *daplt_evd_use(struct daplt_ia *ia, u32 handle, u32 streams);

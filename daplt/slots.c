@@ -47,7 +47,8 @@ int daplt_slots_create(struct daplt_queue *queue, u32 depth, u32 segments)
 	queue->next = &no_slot;
 	while (queue->depth < depth) {
 		u32 i, count = chunk_length(depth - queue->depth, size);
-		void *chunk = kcalloc(count, size, DAPLT_GFP_SIZED);
+		/* Whole cache lines, or a neighbour could be another thread's slot. */
+		void *chunk = kzalloc(L1_CACHE_ALIGN(count * size), DAPLT_GFP_SIZED);
 
 		if (!chunk)
 			return -ENOMEM;

@@ -141,12 +141,23 @@ static void *take_turn(void *argument)
 	return NULL;
 }
 
+static void *serve_turn(void *argument)
+{
+	struct turn *turn = argument;
+
+	rendezvous();
+	ping_pong(&turn->channel, 2 * turn->count);
+	return NULL;
+}
+
 /*
  * Two threads, each with its own endpoint and EVDs, in one zone. They take
- * turns, so that counter.c can tell whose each memory access is.
+ * turns, so that counter.c can tell whose each memory access is. The server has
+ * two as well: one would seem to share its task_struct with itself.
  */
 void run_threads(const struct benchmark *self, int count)
 {
+	void *(*act)(void *) = serving ? serve_turn : take_turn;
 	struct turn turns[2];
 	pthread_t thread;
 
@@ -156,15 +167,9 @@ void run_threads(const struct benchmark *self, int count)
 		channel_connect(&turns[i].channel, 1, 1);
 		turns[i].count = count;
 	}
-	if (serving) {
-		for (int i = 0; i < 2; i++) {
-			rendezvous();
-			ping_pong(&turns[i].channel, 2 * count);
-		}
-		return;
-	}
-	mark(MARK_WATCH);
-	take_turn(&turns[0]);
-	if (pthread_create(&thread, NULL, take_turn, &turns[1]) || pthread_join(thread, NULL))
+	if (!serving)
+		mark(MARK_WATCH);
+	act(&turns[0]);
+	if (pthread_create(&thread, NULL, act, &turns[1]) || pthread_join(thread, NULL))
 		errx(1, "cannot run a second thread");
 }
