@@ -55,7 +55,7 @@ static int bind_error(const struct rdma_cm_id *id, int error)
 }
 
 /*
- * Makes a cm_id on @address. For commands only: the port may need a capability.
+ * Makes a cm_id on @address. Only a command may name a port, which can need a capability.
  * Even after an error the caller may be left with @made, since only it knows
  * whether its locks allow a cm_id to be destroyed.
  */
@@ -116,7 +116,8 @@ void daplt_conns_stop_lingering(struct daplt_device *device)
 void daplt_conn_tell(struct daplt_conn *conn, const struct daplt_cm_event *event)
 {
 	bool over = event->input == DAPLT_IN_CLOSED || event->input == DAPLT_IN_CM_ERROR ||
-		    event->input == DAPLT_IN_REJ || event->input == DAPLT_IN_PEER_REJ;
+		    event->input == DAPLT_IN_REJ || event->input == DAPLT_IN_PEER_REJ ||
+		    event->input == DAPLT_IN_PORT_TAKEN;
 
 	if (over || (event->input == DAPLT_IN_ESTABLISHED && is_iwarp(conn))) {
 		spin_lock(&conn->device->lock);

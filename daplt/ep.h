@@ -200,6 +200,7 @@ struct daplt_ep_config {
  * @remote: the other
  * @reads_in: the limit, as negotiated so far
  * @reads_out: likewise
+ * @ports_tried: by this connect
  * @timer: bounds the current state
  * @patience_ms: if not 0, @timer runs from the last request that finished
  * @progress: how many had finished when @timer last looked
@@ -226,6 +227,7 @@ struct daplt_ep {
 	struct daplt_address remote;
 	u8 reads_in;
 	u8 reads_out;
+	u8 ports_tried;
 	struct daplt_timer timer;
 	u32 patience_ms;
 	u32 progress;

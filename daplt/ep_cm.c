@@ -15,6 +15,10 @@
 #define CLOSE_MS	5000
 /* How long a disconnect from the peer waits for a request whose ACK may be on its way. */
 #define YIELD_MS	500
+/* Enough, all but certainly, even where TCP has half the ports. */
+#define MAX_PORTS	32
+
+static daplt_conn_handler handle_cm_event;
 
 static const u8 outcome_counters[] = {
 	[DAPLT_ESTABLISHED] = DAPLT_COUNT_ESTABLISHED,
@@ -59,12 +63,37 @@ static void set_timer(struct daplt_ep *ep, u64 timeout_us, u32 patience_ms)
 	daplt_timer_set(&ep->obj, &ep->timer, daplt_deadline(timeout_us));
 }
 
+/* Gives @ep a connection that will send @data from a port of its own, in place of any other. */
+static int take_port(struct daplt_ep *ep, const struct daplt_private_data *data)
+{
+	struct daplt_conn *conn = daplt_conn_create(&ep->obj, handle_cm_event, IB_QPT_RC);
+
+	if (IS_ERR(conn))
+		return PTR_ERR(conn);
+	daplt_data_copy(&conn->data, data);
+	daplt_address_from_sockaddr(&ep->local, &conn->id->route.addr.src_addr);
+	if (ep->conn)
+		daplt_conn_abandon(ep->conn);
+	ep->conn = conn;
+	ep->ports_tried++;
+	return 0;
+}
+
 /* Each action returns the input that follows from it. */
 
 static enum daplt_input resolve(struct daplt_ep *ep)
 {
 	daplt_qp_start(ep->qp);
 	return daplt_conn_resolve(ep->conn, &ep->remote) ? DAPLT_IN_CM_ERROR : DAPLT_IN_NONE;
+}
+
+/* rdma_cm chooses a port without asking TCP, on which siw runs. */
+static enum daplt_input change_port(struct daplt_ep *ep)
+{
+	if (ep->ports_tried == MAX_PORTS || take_port(ep, &ep->conn->data) ||
+	    daplt_conn_resolve(ep->conn, &ep->remote))
+		return DAPLT_IN_CM_ERROR;
+	return DAPLT_IN_NONE;
 }
 
 static enum daplt_input request(struct daplt_ep *ep)
@@ -169,6 +198,8 @@ static enum daplt_input act(struct daplt_ep *ep, enum daplt_state from, struct d
 	switch ((enum daplt_action)step.action) {
 	case DAPLT_DO_RESOLVE:
 		return resolve(ep);
+	case DAPLT_DO_CHANGE_PORT:
+		return change_port(ep);
 	case DAPLT_DO_REQUEST:
 		return request(ep);
 	case DAPLT_DO_CONFIRM:
@@ -336,7 +367,6 @@ static int connect(struct daplt_ep *ep, struct daplt_ep_connect *cmd,
 {
 	const struct daplt_ia_attr *attr = &ep->obj.ia->attr;
 	bool datagram = daplt_is_datagram(&ep->config.attr);
-	struct daplt_conn *conn;
 	int ret;
 
 	if (data->length > (datagram ? attr->max_datagram_data : attr->max_connect_data))
@@ -347,12 +377,10 @@ static int connect(struct daplt_ep *ep, struct daplt_ep_connect *cmd,
 	if (datagram)
 		return daplt_peer_connect(ep, cmd, data) ?: daplt_ep_input(ep, DAPLT_IN_ADD_PEER);
 
-	conn = daplt_conn_create(&ep->obj, handle_cm_event, IB_QPT_RC);
-	if (IS_ERR(conn))
-		return PTR_ERR(conn);
-	daplt_data_copy(&conn->data, data);
-	ep->conn = conn;
-	daplt_address_from_sockaddr(&ep->local, &conn->id->route.addr.src_addr);
+	ep->ports_tried = 0;
+	ret = take_port(ep, data);
+	if (ret)
+		return ret;
 	ep->remote = cmd->address;
 	ep->reads_in = ep->config.attr.reads_in;
 	ep->reads_out = ep->config.attr.reads_out;

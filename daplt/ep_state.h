@@ -38,6 +38,7 @@ enum daplt_input {
 	DAPLT_IN_REQ,		/* to the SP that reserved it */
 	DAPLT_IN_RELEASE,	/* its SP or request lets it go */
 	DAPLT_IN_RESOLVED,
+	DAPLT_IN_PORT_TAKEN,	/* TCP refused the local port that rdma_cm chose */
 	DAPLT_IN_REP,
 	DAPLT_IN_ESTABLISHED,
 	DAPLT_IN_TRAFFIC,	/* a message arrived */
@@ -56,6 +57,7 @@ enum daplt_input {
 enum daplt_action {
 	DAPLT_DO_NOTHING,
 	DAPLT_DO_RESOLVE,	/* find the route */
+	DAPLT_DO_CHANGE_PORT,	/* start again, with a new cm_id */
 	DAPLT_DO_REQUEST,	/* send the REQ */
 	DAPLT_DO_CONFIRM,	/* ready the QP and send the RTU */
 	DAPLT_DO_REPLY,		/* ready the QP and send the REP */

@@ -94,6 +94,8 @@ static void dial(struct work_struct *work)
 		ret = connect(conn);
 	if (ret == -ECONNREFUSED || ret == -ECONNRESET || ret == -EPIPE)
 		event.input = DAPLT_IN_REJ;
+	else if (ret == -EADDRINUSE || ret == -EADDRNOTAVAIL)
+		event.input = DAPLT_IN_PORT_TAKEN;
 	else if (ret)
 		event.input = DAPLT_IN_CM_ERROR;
 	daplt_conn_tell(conn, &event);
