@@ -132,7 +132,7 @@ void daplt_cq_collect(struct daplt_cq *cq)
 
 	if (!mutex_trylock(&evd->reap_lock))
 		return;
-	if (evd->lone_cq && evd->shows_calm && !(evd->obj.ia->quirks & DAPLT_QUIRK_LATE_NOTIFY))
+	if (evd->lone_cq && evd->shows_calm)
 		daplt_sweep(evd);
 	else
 		daplt_poll_cq(evd, cq);

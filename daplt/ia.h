@@ -86,7 +86,7 @@ enum daplt_quirks {
 	DAPLT_QUIRK_REPEATS_REG = BIT(10),
 	/* A responder cannot repeat a read once it has had an empty read or write. */
 	DAPLT_QUIRK_EMPTY_SPOILS_READ = BIT(11),
-	/* A notification costs no interrupt, and so less than a system call that finds nothing. */
+	/* A notification is a direct call, and so costs less than a poll that finds nothing. */
 	DAPLT_QUIRK_CHEAP_NOTIFY = BIT(12),
 	/* Arming a CQ can miss a completion that is arriving, without saying so. A poll cannot. */
 	DAPLT_QUIRK_RACY_ARM = BIT(13),

@@ -43,6 +43,8 @@ TEST(calm_ends_with_a_completion)
 	const struct raw_evd *evd = &pair.server.transfers;
 	bool seen = false;
 
+	if (is_old_rxe())
+		SKIP("the word is never set on this device");
 	raw_pair_open(&pair);
 	raw_pair_connect(&pair);
 	for (uint64_t deadline = now_us() + patience_us(); !seen;) {
@@ -105,7 +107,7 @@ TEST(calm_follows_a_resized_ring)
 	evd->layout = resize.out_ring;
 	EXPECT_SYS(raw_map_ring(evd));
 	EXPECT_SYS(raw_wait(evd, 0, 0));
-	EXPECT(is_calm(evd));
+	EXPECT_EQ(is_calm(evd), !is_old_rxe());
 	post(&pair.server, DAPLT_OP_RECV);
 	post(&pair.client, DAPLT_OP_SEND);
 	EXPECT_EQ(poll_for_event(evd).op, DAPLT_OP_RECV);
@@ -121,7 +123,7 @@ TEST(calm_is_never_shown_with_solicited_receives)
 	if (!(raw_query_ia(evd->fd).out_attr.caps & DAPLT_CAP_SOLICITED))
 		SKIP("the device notifies of every receive");
 	EXPECT_SYS(raw_wait(evd, 0, 0));
-	EXPECT(is_calm(evd));
+	EXPECT_EQ(is_calm(evd), !is_old_rxe());
 	attr = raw_ep_attr(&pair.server);
 	attr.flags = DAPLT_EP_SOLICITED_ONLY;
 	pair.server.ep = raw_make_ep(&pair.server, &attr);

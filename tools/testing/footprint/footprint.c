@@ -144,9 +144,9 @@ static void settle(struct pair *pair)
 	poll_once(pair);
 }
 
-TEST(no_system_call_to_poll_an_idle_software_device)
+TEST(no_system_call_to_poll_where_notifying_is_cheap)
 {
-	expect_ioctls(settle, poll_once, 0);
+	expect_ioctls(settle, poll_once, is_old_rxe() ? 1 : 0);
 }
 
 TEST(one_thread)

@@ -155,6 +155,11 @@ bool transport_is(const char *name)
 	return !strcmp(env_string("TRANSPORT"), name);
 }
 
+bool is_old_rxe(void)
+{
+	return transport_is("rxe") && !strcmp(env_string("KERNEL"), "6.1");
+}
+
 unsigned int slowdown(void)
 {
 	return env_number("SLOWDOWN", 1) ?: 1;

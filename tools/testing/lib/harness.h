@@ -111,6 +111,8 @@ size_t scaled(size_t amount);
 const char *env_string(const char *name);
 unsigned long env_number(const char *name, unsigned long fallback);
 bool transport_is(const char *name);
+/* The rxe of Linux 6.1, which works in tasklets. */
+bool is_old_rxe(void);
 
 /* One stream for the case, safe in threads, and decided by SEED and the case's name. */
 uint64_t random_u64(void);

@@ -262,8 +262,7 @@ TEST_LIMIT(interface_down_and_up, 60)
 	disconnect_both(&pair);
 	admin(ADMIN_LINK_UP);
 	/* The rxe of Linux 6.1 fails in the same way, but does not show it. */
-	if (admin_device_is_deaf() ||
-	    (transport_is("rxe") && !strcmp(env_string("KERNEL"), "6.1"))) {
+	if (admin_device_is_deaf() || is_old_rxe()) {
 		expect_no_connection(&pair, qualifier);
 		admin(ADMIN_REMOVE_DEVICE " && " ADMIN_ADD_DEVICE);
 		expect_device_works();
