@@ -9,6 +9,7 @@
  */
 #include <linux/moduleparam.h>
 #include <linux/nsproxy.h>
+#include <linux/sched/mm.h>
 #include <rdma/ib_cm.h>
 
 #include "conn.h"
@@ -243,9 +244,14 @@ struct daplt_conn *daplt_conn_create(struct daplt_object *owner, daplt_conn_hand
 				     enum ib_qp_type type)
 {
 	struct daplt_ia *ia = owner->ia;
-	struct daplt_conn *conn = conn_alloc(ia->device);
+	struct mem_cgroup *memcg;
+	struct daplt_conn *conn;
 	int ret;
 
+	/* A change of port comes from a worker. */
+	memcg = set_active_memcg(ia->memcg);
+	conn = conn_alloc(ia->device);
+	set_active_memcg(memcg);
 	if (!conn)
 		return ERR_PTR(-ENOMEM);
 	ret = daplt_bind_ia(ia, &ia->address, type, handle_event, conn, &conn->id);
