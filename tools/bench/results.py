@@ -70,7 +70,7 @@ def memory_limits(depth: int) -> list[Limit]:
 
 # A round trip is four posts and their completions; a streamed message is two.
 LIMITS = [
-    Limit("Own instructions per post and completion: write", "own-write-block", 1, 600),
+    Limit("Own instructions per post and blocking wait: write", "own-write-block", 1, 600),
     Limit("The same: read", "own-read-block", 1, 600),
     Limit("The same: ping-pong", "own-send-block", 4, 600),
     Limit("The same: 64 deep", "own-send-rate", 2, 600),
