@@ -30,7 +30,7 @@ int probe(void *arg)
 #elif defined(PROBE_RESIZE_CQ)
 	return ib_resize_cq(arg, 0);
 #elif defined(PROBE_CQ_ATTR_BUNDLE)
-	struct ib_device_ops *ops = arg;
+	const struct ib_device_ops *ops = arg;
 
 	return ops->create_cq(arg, arg, (struct uverbs_attr_bundle *)arg);
 #elif defined(PROBE_TCP_LOOKUP)

@@ -75,10 +75,9 @@ static __thread int *children;
 /* A provider's threads and sleeps are left alone. */
 static bool is_in_program(const void *code)
 {
-	struct link_map *object;
-	Dl_info info;
+	struct dl_find_object found;
 
-	return dladdr1(code, &info, (void **)&object, RTLD_DL_LINKMAP) && !object->l_prev;
+	return !_dl_find_object((void *)code, &found) && !found.dlfo_link_map->l_prev;
 }
 
 static void end_child(void *arg)
