@@ -293,5 +293,8 @@ class Run:
                 pass
         for guest in self.guests:
             log = (guest.out / "console.log").read_text(errors="replace")
-            self.faults += [f"({guest.name} kernel: {line})" for line in kernel_faults(log)[:3]]
+            lines = kernel_faults(log)
+            if len(lines) > 3:
+                lines[3:] = [f"and {len(lines) - 3} more in console.log"]
+            self.faults += [f"({guest.name} kernel: {line})" for line in lines]
             shutil.rmtree(guest.out / ".job")
