@@ -70,10 +70,23 @@ static void detach_queue(struct daplt_queue *queue, struct daplt_srq *srq)
 		daplt_drop(&queue->evd->obj);
 }
 
+static int move_to(struct daplt_qp *qp, enum ib_qp_state state, int mask)
+{
+	struct ib_qp_attr attr = { .qp_state = state };
+
+	return ib_modify_qp(qp->ib, &attr, IB_QP_STATE | mask);
+}
+
 static void qp_destroy(struct daplt_object *obj)
 {
 	struct daplt_qp *qp = container_of(obj, struct daplt_qp, obj);
 
+	/*
+	 * A packet that rxe queued during the first RESET is never looked at, and
+	 * its reference would hold up the destruction. Another RESET drops it.
+	 */
+	if (qp->started && obj->ia->quirks & DAPLT_QUIRK_RESET_ONLY && !DAPLT_RXE_SOFTIRQS)
+		move_to(qp, IB_QPS_RESET, 0);
 	if (qp->ib)
 		ib_destroy_qp(qp->ib);
 	detach_queue(&qp->sq, NULL);
@@ -181,13 +194,6 @@ static int init_queues(struct daplt_qp *qp, const struct daplt_ep_config *config
 	       daplt_slots_create(&qp->rq, attr->recv_depth, attr->recv_segments) ?:
 	       attach_queue(&qp->sq, config->request_evd, false, NULL) ?:
 	       attach_queue(&qp->rq, config->recv_evd, solicited, qp->srq);
-}
-
-static int move_to(struct daplt_qp *qp, enum ib_qp_state state, int mask)
-{
-	struct ib_qp_attr attr = { .qp_state = state };
-
-	return ib_modify_qp(qp->ib, &attr, IB_QP_STATE | mask);
 }
 
 /* A connected QP stays in INIT. A datagram QP needs nothing from a peer to go on. */
