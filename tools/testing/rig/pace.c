@@ -4,17 +4,18 @@
  *
  * They have four races that any provider can lose. The servers of dtest and
  * dtestx announce their address before they listen, so a quick client is
- * refused. dapltest's quit client disconnects abruptly as soon as it has the
- * server's message, so the device may never acknowledge that message.
- * dtestcm's server fails if one connection ends before another is established,
- * and ib_cm handles the messages of different connections in parallel.
- * A thread of dapltest counts itself as ended while it still uses memory that
- * its parent, which polls that count, then frees.
+ * refused. An end disconnects as soon as it has the other's last message, which
+ * can flush that send: rxe completes a receive before it acknowledges it, and
+ * siw may report a send after the close. dtestcm's server fails if one
+ * connection ends before another is established, and ib_cm handles the messages
+ * of different connections in parallel. A thread of dapltest counts itself as
+ * ended while it still uses memory that its parent, which polls that count,
+ * then frees.
  *
  * A server therefore says when it listens, and each connect and disconnect
  * waits for a byte of standard input, or for its end. A disconnect also waits
- * while the file $PACE_HOLD exists. And a thread's sleep lasts until the threads
- * that it started have ended.
+ * for the other end's sends: see sends.c. And a thread's sleep lasts until the
+ * threads that it started have ended.
  */
 #include <dlfcn.h>
 #include <link.h>
@@ -25,6 +26,8 @@
 #include <time.h>
 #include <unistd.h>
 #include <dat2/udat.h>
+
+#include "sends.h"
 
 static void __attribute__((__constructor__)) print_by_lines(void)
 {
@@ -55,11 +58,9 @@ DAT_RETURN dat_ep_connect(DAT_EP_HANDLE ep, DAT_IA_ADDRESS_PTR address, DAT_CONN
 DAT_RETURN dat_ep_disconnect(DAT_EP_HANDLE ep, DAT_CLOSE_FLAGS flags)
 {
 	typeof(dat_ep_disconnect) *real = dlsym(RTLD_NEXT, __func__);
-	const char *hold = getenv("PACE_HOLD");
 
 	getchar();
-	while (hold && !access(hold, F_OK))
-		usleep(10000);
+	await_peer_sends();
 	return real(ep, flags);
 }
 

@@ -25,8 +25,9 @@ test_folders := $(filter-out lib rig,$(sort \
 $(foreach name,$(test_folders),$(eval $(call test_program,$(name))))
 
 $(eval $(call program,$(BUILD)/rig/peer,$(rig)/peer.c))
-$(eval $(call program,$(BUILD)/rig/libpace.so,$(rig)/pace.c))
-$(call objects,$(rig)/pace.c): cflags += -fPIC
+pacer_sources := $(rig)/pace.c $(rig)/sends.c
+$(eval $(call program,$(BUILD)/rig/libpace.so,$(pacer_sources),-ldat2))
+$(call objects,$(pacer_sources)): cflags += -fPIC
 $(BUILD)/rig/libpace.so: private ldflags += -shared
 helpers := $(BUILD)/rig/peer $(BUILD)/rig/libpace.so
 tests += $(helpers)
