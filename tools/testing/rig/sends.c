@@ -86,7 +86,8 @@ void await_peer_sends(void)
 
 	/* A peer that refuses has sent nothing, or has exited; one that resets has exited. */
 	if ((connect(fd, (struct sockaddr *)&address, sizeof(address)) ||
-	     TEMP_FAILURE_RETRY(read(fd, &byte, 1))) && errno != ECONNREFUSED && errno != ECONNRESET)
+	     TEMP_FAILURE_RETRY(read(fd, &byte, 1))) &&
+	    errno != ECONNREFUSED && errno != ECONNRESET)
 		err(1, "PACE_PEER");
 	close(fd);
 }
