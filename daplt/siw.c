@@ -72,7 +72,7 @@ void daplt_siw_restore_signals(const struct daplt_signals *signals)
 	sigprocmask(SIG_SETMASK, &mask, NULL);
 }
 
-/* The connection's socket, referenced; or NULL. Without the lookup, siw goes unguarded. */
+/* Under RCU. Without the lookup, siw goes unguarded. */
 static struct sock *find_socket(const struct rdma_cm_id *id)
 {
 #ifdef HAVE_TCP_LOOKUP
@@ -94,6 +94,50 @@ static struct sock *find_socket(const struct rdma_cm_id *id)
 	return NULL;
 }
 
+/* The connection's socket, referenced and locked; or NULL. May sleep. */
+static struct sock *lock_socket(const struct rdma_cm_id *id)
+{
+	struct sock *sk;
+
+	rcu_read_lock();
+	sk = find_socket(id);
+	rcu_read_unlock();
+	if (!sk)
+		return NULL;
+	if (!sk_fullsock(sk)) {
+		sock_gen_put(sk);
+		return NULL;
+	}
+	lock_sock(sk);
+	return sk;
+}
+
+static void unlock_socket(struct sock *sk)
+{
+	release_sock(sk);
+	sock_put(sk);
+}
+
+/*
+ * siw's worker can still be using a request that it has announced, without a
+ * reference, so a quick answer would free it. A change of state makes siw queue
+ * a work that does nothing here, but holds the request and runs after that
+ * worker. A socket that has closed has such a work already. May sleep.
+ */
+void daplt_siw_hold_request(const struct rdma_cm_id *id)
+{
+	struct sock *sk = lock_socket(id);
+
+	if (!sk)
+		return;
+	if (sk->sk_state == TCP_ESTABLISHED) {
+		local_bh_disable();
+		sk->sk_state_change(sk);
+		local_bh_enable();
+	}
+	unlock_socket(sk);
+}
+
 /*
  * siw overlooks data that arrives while it is passing the socket from its
  * connection manager to the QP, until more comes. This makes it look again.
@@ -102,26 +146,18 @@ static struct sock *find_socket(const struct rdma_cm_id *id)
  */
 u64 daplt_siw_receive(const struct rdma_cm_id *id)
 {
-	struct sock *sk;
-	u64 received = 0;
+	struct sock *sk = lock_socket(id);
+	u64 received;
 
-	rcu_read_lock();
-	sk = find_socket(id);
-	rcu_read_unlock();
 	if (!sk)
 		return 0;
-
-	if (sk_fullsock(sk)) {
-		lock_sock(sk);
-		received = tcp_sk(sk)->bytes_received;
-		if (!skb_queue_empty(&sk->sk_receive_queue)) {
-			local_bh_disable();
-			sk->sk_data_ready(sk);
-			local_bh_enable();
-		}
-		release_sock(sk);
+	received = tcp_sk(sk)->bytes_received;
+	if (!skb_queue_empty(&sk->sk_receive_queue)) {
+		local_bh_disable();
+		sk->sk_data_ready(sk);
+		local_bh_enable();
 	}
-	sock_gen_put(sk);
+	unlock_socket(sk);
 	return received;
 }
 

@@ -14,6 +14,7 @@ struct daplt_signals {
 
 void daplt_siw_hide_signals(struct daplt_signals *signals, const struct ib_device *ib);
 void daplt_siw_restore_signals(const struct daplt_signals *signals);
+void daplt_siw_hold_request(const struct rdma_cm_id *id);
 u64 daplt_siw_receive(const struct rdma_cm_id *id);
 void daplt_siw_mark_dirty(u64 address, u64 length);
 

@@ -33,8 +33,10 @@ static int handle_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST)
 		return 0;
 	daplt_wire_read_request(id, event, &caller);
-	if (device->quirks & DAPLT_QUIRK_RACY_START)
+	if (device->quirks & DAPLT_QUIRK_RACY_START) {
+		daplt_siw_hold_request(id);
 		daplt_iwarp_await_dial(&caller);
+	}
 
 	memcg = set_active_memcg(sp->obj.ia->memcg);
 	/* The address may have moved to another device. */

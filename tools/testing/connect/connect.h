@@ -66,6 +66,13 @@ DAT_EP_HANDLE make_small_ep(const struct node *node);
 /* An EP whose events of all kinds go to @evd. */
 DAT_EP_HANDLE make_ep_on(const struct node *node, DAT_EVD_HANDLE evd);
 
+/*
+ * siw can lose a reject, or use freed memory, if it comes while the connect or the
+ * request's announcement is still running. The module guards only its own listeners,
+ * and the connect only within a host. Any other answer waits for this.
+ */
+void await_siw_workers(void);
+
 /* Opens a pair whose server listens, and returns the qualifier. */
 DAT_CONN_QUAL pair_listen(struct pair *pair);
 /* The client connects, and the server gets the request. */

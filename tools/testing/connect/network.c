@@ -39,8 +39,7 @@ static void converse(const char *ia_name, const char *peer_address)
 	start_connect(ep, &responder.address.any, responder.qualifier + 1);
 	EXPECT_OUTCOME(node.conn_evd, ep, NON_PEER_REJECTED);
 	EXPECT_OK(dat_ep_reset(ep));
-	responder_call(&responder, ep, patience_us(), (struct order){ ORDER_REJECT });
-	EXPECT_OUTCOME(node.conn_evd, ep, PEER_REJECTED);
+	responder_rejects(&responder, &node, ep, (struct order){ ORDER_REJECT });
 	EXPECT_OK(dat_ep_reset(ep));
 
 	transfer(&node, ep, responder_connect(&responder, &node, ep), 0);

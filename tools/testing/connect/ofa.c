@@ -21,6 +21,7 @@ static DAT_CR_HANDLE request_between(struct pair *pair, const char *client, cons
 			       LENGTH, private_data(room, LENGTH)));
 	request = next_request(&pair->server);
 	EXPECT_MEM(query_request(request).private_data, room, LENGTH);
+	await_siw_workers();
 	return request;
 }
 

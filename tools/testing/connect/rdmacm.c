@@ -105,6 +105,7 @@ static struct rdma_conn_param *dat_connects(struct mixed *mixed, size_t length)
 			       patience_us(), length, private_data(room, length)));
 	param = plain_event(mixed, RDMA_CM_EVENT_CONNECT_REQUEST);
 	mixed->id = mixed->event.id;
+	await_siw_workers();
 	return param;
 }
 

@@ -34,6 +34,16 @@ static DAT_EP_HANDLE new_ep(struct server *server)
 	return ep;
 }
 
+/* The other half is responder_rejects(). */
+static void reject(DAT_CR_HANDLE request, struct order *order)
+{
+	char leave;
+
+	dprintf(STDOUT_FILENO, "%u\n", order->kind);
+	EXPECT_EQ(read(STDIN_FILENO, &leave, 1), 1);
+	EXPECT_OK(dat_cr_reject(request, sizeof(*order), order));
+}
+
 static void answer(struct server *server, DAT_CR_HANDLE request)
 {
 	DAT_RMR_TRIPLET window = remote_segment(&server->window, 0, WINDOW_SIZE);
@@ -48,7 +58,7 @@ static void answer(struct server *server, DAT_CR_HANDLE request)
 		EXPECT_OK(connect_with(new_ep(server), param.remote_ia_address_ptr, order.qualifier,
 				       DAT_TIMEOUT_INFINITE, 0, NULL));
 	if (order.kind == ORDER_CALL_BACK || order.kind == ORDER_REJECT)
-		EXPECT_OK(dat_cr_reject(request, sizeof(order), &order));
+		reject(request, &order);
 }
 
 static void echo(struct server *server, const DAT_DTO_COMPLETION_EVENT_DATA *dto)
@@ -184,6 +194,16 @@ void responder_call(struct responder *responder, DAT_EP_HANDLE ep, DAT_TIMEOUT t
 {
 	EXPECT_OK(connect_with(ep, &responder->address.any, responder->qualifier, timeout,
 			       sizeof(order), &order));
+}
+
+void responder_rejects(struct responder *responder, const struct node *node, DAT_EP_HANDLE ep,
+		       struct order order)
+{
+	responder_call(responder, ep, patience_us(), order);
+	EXPECT_EQ(read_number(responder), order.kind);
+	await_siw_workers();
+	EXPECT_EQ(write(fileno(responder->input), "", 1), 1);
+	EXPECT_OUTCOME(node->conn_evd, ep, PEER_REJECTED);
 }
 
 DAT_RMR_TRIPLET responder_connect(struct responder *responder, const struct node *node,

@@ -35,6 +35,9 @@ void responder_finish(struct responder *responder, unsigned int connections);
 
 void responder_call(struct responder *responder, DAT_EP_HANDLE ep, DAT_TIMEOUT timeout,
 		    struct order order);
+/* The only way to give an order that rejects. Expects PEER_REJECTED. */
+void responder_rejects(struct responder *responder, const struct node *node, DAT_EP_HANDLE ep,
+		       struct order order);
 /* Connects, and returns the window. */
 DAT_RMR_TRIPLET responder_connect(struct responder *responder, const struct node *node,
 				  DAT_EP_HANDLE ep);

@@ -65,8 +65,7 @@ static void set_up(struct scene *scene)
 	listen_any(node, &qualifier);
 	call_back.qualifier = qualifier;
 	ep = make_ep(node, NULL);
-	responder_call(&scene->responder, ep, patience_us(), call_back);
-	EXPECT_OUTCOME(node->conn_evd, ep, PEER_REJECTED);
+	responder_rejects(&scene->responder, node, ep, call_back);
 	scene->request = next_request(node);
 }
 

@@ -43,6 +43,13 @@ void await_ia(const char *name)
 	EXPECT_OK(dat_ia_close(ia, ABRUPT));
 }
 
+/* A worker's name has a plus while it runs a work. One that waits for TCP is in state S. */
+void await_siw_workers(void)
+{
+	if (IWARP)
+		EXPECT_SOON(system("grep -Eqs '[+](daplt_dial|siw_cm_wq)[)] [RD]' /proc/[0-9]*/stat"));
+}
+
 DAT_RETURN connect_with(DAT_EP_HANDLE ep, DAT_IA_ADDRESS_PTR address, DAT_CONN_QUAL qualifier,
 			DAT_TIMEOUT timeout, DAT_COUNT size, const void *data)
 {
