@@ -46,8 +46,10 @@ void await_ia(const char *name)
 /* A worker's name has a plus while it runs a work. One that waits for TCP is in state S. */
 void await_siw_workers(void)
 {
+	const char *busy = "grep -Eqs '[+](daplt_dial|siw_cm_wq)[)] [RD]' /proc/[0-9]*/stat";
+
 	if (IWARP)
-		EXPECT_SOON(system("grep -Eqs '[+](daplt_dial|siw_cm_wq)[)] [RD]' /proc/[0-9]*/stat"));
+		EXPECT_SOON(system(busy));
 }
 
 DAT_RETURN connect_with(DAT_EP_HANDLE ep, DAT_IA_ADDRESS_PTR address, DAT_CONN_QUAL qualifier,
