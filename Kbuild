@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # DAPLT_KUNIT=1 also builds the KUnit module; DAPLT_COVERAGE=gcov|kcov instruments daplt.
 
-parts := account address backlog cno conn cq device dto ep ep_cm ep_state evd evd_wait event ia \
-	iwarp list lmr main object peer plain pz qp queue request ring rmr siw slots sp srq \
-	table wire
+parts := main \
+	$(addprefix core/,account action address device ia list object table timer usage) \
+	$(addprefix cm/,bind conn iwarp param siw wire) \
+	$(addprefix evd/,channel cno evd event ring wait) \
+	$(addprefix ep/,connect ep machine peer progress state) \
+	$(addprefix sp/,answer backlog sp)
 
 obj-m += daplt.o
 daplt-y := $(patsubst %,daplt/%.o,$(parts))
@@ -20,17 +23,17 @@ GCOV_PROFILE := $(if $(filter gcov,$(DAPLT_COVERAGE)),y)
 KCOV_INSTRUMENT := $(if $(filter kcov,$(DAPLT_COVERAGE)),y)
 
 # What this kernel has is found by compiling the parts of probe.c.
-probes := VM_FLAGS_SET RESIZE_CQ CQ_ATTR_BUNDLE TCP_LOOKUP
+probes := VM_FLAGS_SET HRTIMER_SETUP CQ_ATTR_BUNDLE TCP_LOOKUP_HASHINFO
 probe = $(CC) $(c_flags) -fsyntax-only -DPROBE_$1 $< >/dev/null 2>&1
 
 quiet_cmd_probe = PROBE   $@
       cmd_probe = $(call probe,BASE) || { echo >&2 "daplt: this kernel is not supported: it" \
 	"needs the interfaces of Linux 6.1 or later, with CONFIG_INFINIBAND_ADDR_TRANS and" \
-	"CONFIG_INFINIBAND_USER_MEM."; exit 1; }; \
+	"CONFIG_INFINIBAND_USER_ACCESS."; exit 1; }; \
 	{ $(foreach name,$(probes),! $(call probe,$(name)) || echo '$(pound)define HAVE_$(name)';) } >$@
 
-$(obj)/daplt/probed.h: $(src)/daplt/probe.c $(objtree)/include/generated/autoconf.h
+$(obj)/daplt/compat/probed.h: $(src)/daplt/compat/probe.c $(objtree)/include/generated/autoconf.h
 	$(call cmd,probe)
 
-$(addprefix $(obj)/,$(daplt-y) $(daplt_kunit-y)): $(obj)/daplt/probed.h
-clean-files := daplt/probed.h
+$(addprefix $(obj)/,$(daplt-y) $(daplt_kunit-y)): $(obj)/daplt/compat/probed.h
+clean-files := daplt/compat/probed.h

@@ -36,8 +36,8 @@ module:
 
 # User space. CPPFLAGS, CFLAGS and LDFLAGS are the builder's; a build.mk adds to
 # cflags, ldflags and LDLIBS for its own targets.
-cflags = -std=gnu11 -D_GNU_SOURCE -DDAPLT_VERSION='"$(VERSION)"' -Iinclude/uapi -pthread \
-	-Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
+cflags = -std=gnu11 -D_GNU_SOURCE -DDAPLT_VERSION='"$(VERSION)"' -Iinclude/uapi -Itools \
+	-pthread -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
 	$(if $(WERROR),-Werror)
 ldflags = -pthread -L$(BUILD)/lib -Wl,--as-needed
 
@@ -58,15 +58,16 @@ $(BUILD)/obj/%.o: %.c dkms.conf
 	$(Q)$(CC) $(CPPFLAGS) $(CFLAGS) $(cflags) -MMD -MP -c -o $@ $<
 
 provider := $(BUILD)/lib/libdaplt.so.2
-provider_sources := $(wildcard tools/libdaplt/*.c)
+common_sources := $(wildcard tools/common/*.c)
+provider_sources := $(wildcard tools/libdaplt/*/*.c) $(common_sources)
 dapltctl := $(BUILD)/bin/dapltctl
-dapltctl_sources := $(wildcard tools/dapltctl/*.c)
+dapltctl_sources := $(wildcard tools/dapltctl/*.c) $(common_sources)
 
-$(eval $(call program,$(provider),$(provider_sources),-ldat2))
+$(eval $(call program,$(provider),$(provider_sources),-ldat2 -libverbs))
 $(provider): tools/libdaplt/libdaplt.map
 $(provider): private ldflags += -shared -Wl,-soname,libdaplt.so.2 -Wl,-z,defs \
 	-Wl,--version-script=tools/libdaplt/libdaplt.map
-$(call objects,$(provider_sources)): cflags += -fPIC
+$(call objects,$(provider_sources)): cflags += -fPIC -Itools/libdaplt
 
 $(BUILD)/lib/libdaplt.so: $(provider)
 	$(Q)ln -sf $(<F) $@

@@ -10,7 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../libdaplt/device.h"
+#include "common/device.h"
+#include "common/locate.h"
 
 #define __noreturn	__attribute__((__noreturn__))
 #define EXIT_USAGE	2

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Binding cm_ids to local addresses, and so an IA to its device. Process context. */
+#include <linux/nsproxy.h>
+
+#include "cm/bind.h"
+#include "cm/rxe.h"
+#include "cm/wire.h"
+#include "core/address.h"
+#include "core/device.h"
+#include "core/error.h"
+
+static int bind_error(const struct rdma_cm_id *id, int error)
+{
+	switch (error) {
+	case -EADDRNOTAVAIL:
+		/* With the interface found, this means a wildcard listener or no free port. */
+		return id->route.addr.dev_addr.dev_type ? -EADDRINUSE : -EADDRNOTAVAIL;
+	case -EADDRINUSE:
+	case -ENOMEM:
+	case -EACCES:
+		return error;
+	case -EINVAL:
+		return -EAFNOSUPPORT;
+	default:
+		return DAPLT_ERROR(NO_DEVICE);
+	}
+}
+
+static int bind_any_device(const struct daplt_address *address, enum ib_qp_type type,
+			   rdma_cm_event_handler handler, void *context, struct rdma_cm_id **made)
+{
+	union daplt_sockaddr sockaddr;
+	struct rdma_cm_id *id;
+	int ret;
+
+	/* rxe works only there, and siw makes a listener's socket in the caller's namespace. */
+	if (!net_eq(current->nsproxy->net_ns, &init_net))
+		return DAPLT_ERROR(NAMESPACE);
+	id = rdma_create_id(&init_net, handler, context,
+			    type == IB_QPT_UD ? RDMA_PS_UDP : RDMA_PS_TCP, type);
+	if (IS_ERR(id))
+		return -ENOMEM;
+	*made = id;
+	daplt_address_to_sockaddr(address, &sockaddr);
+	ret = rdma_bind_addr(id, &sockaddr.any);
+	return !ret && id->device ? 0 : bind_error(id, ret);
+}
+
+/*
+ * Makes a cm_id on the address of @ia, which may have gone or moved to another
+ * interface. Only a command may name a port, which can need a capability. Even
+ * after an error the caller may be left with @made, since only it knows whether
+ * its locks allow a cm_id to be destroyed.
+ */
+int daplt_bind(struct daplt_ia *ia, const struct daplt_address *address, enum ib_qp_type type,
+	       rdma_cm_event_handler handler, void *context, struct rdma_cm_id **made)
+{
+	int ret = bind_any_device(address, type, handler, context, made);
+
+	if (ret)
+		return ret == DAPLT_ERROR(NO_DEVICE) ? -EADDRNOTAVAIL : ret;
+	if ((*made)->device != ia->device->ib || (*made)->port_num != ia->attr.port)
+		return -EADDRNOTAVAIL;
+	return 0;
+}
+
+static int bind_describe(struct daplt_ia_attr *attr, struct rdma_cm_id *id)
+{
+	struct ib_qp_attr init = { .qp_state = IB_QPS_INIT };
+	struct ib_device *ib = id->device;
+	int mask, ret;
+
+	ret = rdma_init_qp_attr(id, &init, &mask);
+	if (ret)
+		return daplt_driver_error(ib, "rdma_init_qp_attr", ret);
+	*attr = (struct daplt_ia_attr){
+		.index = ib->index,
+		.port = id->port_num,
+		.pkey_index = init.pkey_index,
+		.flags = daplt_rxe_uses_softirqs(ib) ? DAPLT_IA_SOFTIRQ : 0,
+	};
+	strscpy(attr->device, dev_name(&ib->dev), sizeof(attr->device));
+	if (rdma_protocol_iwarp(ib, id->port_num))
+		attr->transport = DAPLT_TRANSPORT_IWARP;
+	else if (rdma_protocol_roce(ib, id->port_num))
+		attr->transport = DAPLT_TRANSPORT_ROCE;
+	else
+		attr->transport = DAPLT_TRANSPORT_IB;
+	daplt_wire_limits(attr);
+	return 0;
+}
+
+static int bind_ignore_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+{
+	return 0;
+}
+
+/* rdma_cm knows which device, port and partition an address belongs to. */
+static int bind_ia(struct daplt_ia *ia, const struct daplt_address *address)
+{
+	struct rdma_cm_id *id = NULL;
+	int ret;
+
+	ia->address = *address;
+	ret = bind_any_device(address, IB_QPT_RC, bind_ignore_event, NULL, &id) ?:
+	      bind_describe(&ia->attr, id) ?: daplt_device_attach(ia, id->device);
+	if (id)
+		rdma_destroy_id(id);
+	if (!ret)
+		daplt_ia_set_state(ia, DAPLT_IA_LIVE);
+	return ret;
+}
+
+int daplt_ia_open(struct daplt_ia *ia, void *arg)
+{
+	struct daplt_ia_open *cmd = arg;
+	int ret;
+
+	if (cmd->abi != DAPLT_ABI_VERSION)
+		return -EPROTO;
+	if (cmd->reserved || cmd->address.port)
+		return -EINVAL;
+	ret = daplt_address_check(&cmd->address) ?: down_write_killable(&ia->lock);
+	if (ret)
+		return ret;
+	ret = ia->state == DAPLT_IA_NEW ? bind_ia(ia, &cmd->address) : -EBADFD;
+	up_write(&ia->lock);
+	return ret;
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Guards against the faults of siw's connection manager. Process context. */
+#include <linux/delay.h>
+#include <linux/sched/signal.h>
+#include <net/inet6_hashtables.h>
+#include <net/tcp.h>
+
+#include "cm/conn.h"
+#include "cm/siw.h"
+#include "compat/compat.h"
+#include "core/address.h"
+
+/* sparse finds fault with the kernel's own inline body of this. */
+#ifdef __CHECKER__
+int daplt_dequeue_signal(void);
+#else
+#define daplt_dequeue_signal kernel_dequeue_signal
+#endif
+
+static bool siw_has_sigpipe(void)
+{
+	return sigismember(&current->pending.signal, SIGPIPE);
+}
+
+/*
+ * siw's connection manager runs in its caller's context, and is careless of its
+ * signals: it raises SIGPIPE if the peer has just left, and discards all that
+ * are pending, even SIGKILL, if it has to wait. These two bracket every call
+ * that may reach it. A worker has no signals.
+ */
+void daplt_siw_hide_signals(struct daplt_signals *signals, const struct ib_device *ib)
+{
+	sigset_t mask;
+
+	signals->hidden = daplt_is_siw(ib) && !(current->flags & PF_KTHREAD);
+	if (!signals->hidden)
+		return;
+	signals->had_sigpipe = siw_has_sigpipe();
+	siginitsetinv(&mask, sigmask(SIGKILL));
+	sigprocmask(SIG_SETMASK, &mask, &signals->blocked);
+}
+
+/* A SIGKILL leaves its mark on the process, as does another thread that exits or execs. */
+static void siw_restore_sigkill(void)
+{
+	struct sighand_struct *hand = rcu_dereference_protected(current->sighand, true);
+	struct signal_struct *group = current->signal;
+
+	if (current->flags & PF_EXITING)
+		return;
+	spin_lock_irq(&hand->siglock);
+	if (group->flags & SIGNAL_GROUP_EXIT ||
+	    (group->group_exec_task && group->group_exec_task != current))
+		sigaddset(&current->pending.signal, SIGKILL);
+	spin_unlock_irq(&hand->siglock);
+}
+
+void daplt_siw_restore_signals(const struct daplt_signals *signals)
+{
+	sigset_t mask;
+
+	if (!signals->hidden)
+		return;
+	/* A SIGPIPE that was pending already is the thread's own, and has swallowed siw's. */
+	if (!signals->had_sigpipe && siw_has_sigpipe()) {
+		siginitsetinv(&mask, sigmask(SIGPIPE));
+		sigprocmask(SIG_SETMASK, &mask, NULL);
+		daplt_dequeue_signal();
+	}
+	siw_restore_sigkill();
+	mask = signals->blocked;
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+}
+
+/* Under RCU. */
+static struct sock *siw_find_socket(const struct rdma_cm_id *id)
+{
+	const union daplt_sockaddr *local = (const void *)&id->route.addr.src_addr;
+	const union daplt_sockaddr *remote = (const void *)&id->route.addr.dst_addr;
+	int interface = id->route.addr.dev_addr.bound_dev_if;
+
+#if IS_ENABLED(CONFIG_IPV6)
+	if (local->any.sa_family == AF_INET6)
+		return __inet6_lookup_established(DAPLT_TCP_TABLE, &remote->in6.sin6_addr,
+						  remote->in6.sin6_port, &local->in6.sin6_addr,
+						  ntohs(local->in6.sin6_port), interface, 0);
+#endif
+	return inet_lookup_established(DAPLT_TCP_TABLE, remote->in.sin_addr.s_addr,
+				       remote->in.sin_port, local->in.sin_addr.s_addr,
+				       local->in.sin_port, interface);
+}
+
+/* The connection's socket, referenced and locked; or NULL. May sleep. */
+static struct sock *siw_lock_socket(const struct rdma_cm_id *id)
+{
+	struct sock *sk;
+
+	rcu_read_lock();
+	sk = siw_find_socket(id);
+	rcu_read_unlock();
+	if (!sk)
+		return NULL;
+	if (!sk_fullsock(sk)) {
+		sock_gen_put(sk);
+		return NULL;
+	}
+	lock_sock(sk);
+	return sk;
+}
+
+static void siw_unlock_socket(struct sock *sk)
+{
+	release_sock(sk);
+	sock_put(sk);
+}
+
+/*
+ * siw's worker can still be using a request that it has announced, without a
+ * reference, so a quick answer would free it. A change of state makes siw queue
+ * a work that does nothing here, but holds the request and runs after that
+ * worker. A socket that has closed has such a work already. May sleep.
+ */
+static void siw_hold_request(const struct rdma_cm_id *id)
+{
+	struct sock *sk = siw_lock_socket(id);
+
+	if (!sk)
+		return;
+	if (sk->sk_state == TCP_ESTABLISHED) {
+		local_bh_disable();
+		sk->sk_state_change(sk);
+		local_bh_enable();
+	}
+	siw_unlock_socket(sk);
+}
+
+/*
+ * For the callback that announces a request. If a refusal reaches siw while its
+ * connect is still returning, that uses freed memory, or the refusal's data is
+ * lost. Only a listener on the same host is likely to be so quick, so it waits.
+ */
+void daplt_siw_guard_request(const struct rdma_cm_id *id, const struct daplt_initiator *initiator)
+{
+	if (!daplt_is_siw(id->device))
+		return;
+	siw_hold_request(id);
+	daplt_iwarp_await_connect(initiator);
+}
+
+/*
+ * siw overlooks data that arrives while it is passing the socket from its
+ * connection manager to the QP, until more comes. This makes it look again.
+ * Returns how many bytes the connection has ever received, or 0 if it is gone.
+ * May sleep.
+ */
+static u64 siw_receive(const struct rdma_cm_id *id)
+{
+	struct sock *sk = siw_lock_socket(id);
+	u64 received;
+
+	if (!sk)
+		return 0;
+	received = tcp_sk(sk)->bytes_received;
+	if (!skb_queue_empty(&sk->sk_receive_queue)) {
+		local_bh_disable();
+		sk->sk_data_ready(sk);
+		local_bh_enable();
+	}
+	siw_unlock_socket(sk);
+	return received;
+}
+
+/* Under the handler lock. */
+int daplt_siw_accept(struct daplt_conn *conn)
+{
+	struct daplt_signals signals;
+	int ret;
+
+	conn->iwarp.request_bytes = siw_receive(conn->id);
+	daplt_siw_hide_signals(&signals, conn->device->ib);
+	ret = rdma_accept(conn->id, &conn->param);
+	daplt_siw_restore_signals(&signals);
+	/* A close that follows the first message would not wait for the callback. */
+	siw_receive(conn->id);
+	return ret;
+}
+
+static void siw_await_first_frame(struct work_struct *work)
+{
+	struct daplt_conn *conn = container_of(work, struct daplt_conn, iwarp.work);
+	unsigned long deadline = jiffies + msecs_to_jiffies(DAPLT_SIW_FIRST_FRAME_MS);
+	struct daplt_conn_event event = { .type = DAPLT_CONN_ESTABLISHED };
+	unsigned long pause = 20;
+
+	while (siw_receive(conn->id) == conn->iwarp.request_bytes &&
+	       !READ_ONCE(conn->abandoned) && time_before(jiffies, deadline)) {
+		usleep_range(pause, 2 * pause);
+		pause = min(2 * pause, 5UL * USEC_PER_MSEC);
+	}
+	rdma_lock_handler(conn->id);
+	daplt_conn_deliver(conn, &event);
+	rdma_unlock_handler(conn->id);
+	daplt_conn_put(conn);
+}
+
+/*
+ * For the callback that reports a connection established. If this returns false,
+ * the owner will be told later.
+ *
+ * siw fails a connect if data follows the reply before it has read that. So an
+ * accept is not complete until the initiator has sent something, as MPA demands
+ * anyway. daplt's provider does so as soon as it is established.
+ */
+bool daplt_siw_is_ready(struct daplt_conn *conn)
+{
+	u64 before = conn->iwarp.request_bytes;
+
+	/* An initiator's socket is left alone, since siw's worker may be reading it unlocked. */
+	if (!before || siw_receive(conn->id) != before || !kref_get_unless_zero(&conn->kref))
+		return true;
+	INIT_WORK(&conn->iwarp.work, siw_await_first_frame);
+	queue_work(daplt_iwarp_wq, &conn->iwarp.work);
+	return false;
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every difference between kernels. probe.c finds them. Each probe chooses between
+ * two forms of an interface, so a kernel that has neither stops the build.
+ */
+#ifndef DAPLT_COMPAT_H
+#define DAPLT_COMPAT_H
+
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+
+#include "compat/probed.h"
+
+#ifndef __uninitialized
+#if __has_attribute(__uninitialized__)
+#define __uninitialized __attribute__((__uninitialized__))
+#else
+#define __uninitialized
+#endif
+#endif
+
+#ifndef HAVE_VM_FLAGS_SET
+static inline void vm_flags_set(struct vm_area_struct *vma, unsigned long flags)
+{
+	vma->vm_flags |= flags;
+}
+
+static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flags)
+{
+	vma->vm_flags &= ~flags;
+}
+#endif
+
+#ifndef HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+/* The first arguments of the TCP socket lookups. */
+#ifdef HAVE_TCP_LOOKUP_HASHINFO
+#define DAPLT_TCP_TABLE		&init_net, init_net.ipv4.tcp_death_row.hashinfo
+#else
+#define DAPLT_TCP_TABLE		&init_net
+#endif
+
+/*
+ * The rxe of Linux 6.1 sends and notifies from tasklets, and handles a packet in
+ * the softirq that received it; that of 6.12 does not. No header shows which one
+ * a kernel has, so a later change to every RDMA driver stands in, which a vendor
+ * would not backport alone. Taking a new rxe for an old one costs only time.
+ */
+#ifdef HAVE_CQ_ATTR_BUNDLE
+#define DAPLT_RXE_SOFTIRQS	false
+#else
+#define DAPLT_RXE_SOFTIRQS	true
+#endif
+
+#endif

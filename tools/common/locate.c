@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Finding the address that a dat.conf entry's parameters stand for. They are
+ * "NAME [PORT]", where NAME is, in order of precedence, an IP address, a network
+ * interface, an RDMA device or a host name. Only an RDMA device has a port.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <ifaddrs.h>
+#include <limits.h>
+#include <netdb.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "common/locate.h"
+
+#define FIX_ENTRY "correct the entry in dat.conf; dapltctl conf prints usable ones"
+
+/* Reads the first line of a sysfs file, whose path is given as a format. */
+bool read_attribute(char *value, size_t size, const char *path, ...)
+{
+	char name[PATH_MAX];
+	va_list arguments;
+	FILE *file;
+	bool found;
+
+	va_start(arguments, path);
+	vsnprintf(name, sizeof(name), path, arguments);
+	va_end(arguments);
+	file = fopen(name, "re");
+	if (!file)
+		return false;
+	found = fgets(value, size, file);
+	fclose(file);
+	if (found)
+		value[strcspn(value, "\n")] = '\0';
+	return found;
+}
+
+/* The siw of Linux 6.1 shows its interface only by starting its GID with the MAC address. */
+static bool interface_by_gid(const char *device, unsigned int port, char interface[IF_NAMESIZE])
+{
+	char gid[48], wanted[32], mac[32];
+	struct if_nameindex *all;
+	bool found = false;
+
+	if (!read_attribute(gid, sizeof(gid), RDMA_CLASS "/%s/ports/%u/gids/0", device, port) ||
+	    strlen(gid) < 14)
+		return false;
+	snprintf(wanted, sizeof(wanted), "%.2s:%.2s:%.2s:%.2s:%.2s:%.2s", gid, gid + 2, gid + 5,
+		 gid + 7, gid + 10, gid + 12);
+	all = if_nameindex();
+	if (!all)
+		return false;
+	for (struct if_nameindex *one = all; one->if_name && !found; one++) {
+		found = read_attribute(mac, sizeof(mac), "/sys/class/net/%s/address",
+				       one->if_name) && !strcmp(mac, wanted);
+		if (found)
+			snprintf(interface, IF_NAMESIZE, "%s", one->if_name);
+	}
+	if_freenameindex(all);
+	return found;
+}
+
+/* RoCE and iWARP name a port's interface in its first GID; IPoIB shares its parent device. */
+bool port_interface(const char *device, unsigned int port, char interface[IF_NAMESIZE])
+{
+	char path[PATH_MAX], number[16];
+	struct dirent *entry;
+	bool found = false;
+	DIR *folder;
+
+	if (read_attribute(interface, IF_NAMESIZE, RDMA_CLASS "/%s/ports/%u/gid_attrs/ndevs/0",
+			   device, port))
+		return true;
+	snprintf(path, sizeof(path), RDMA_CLASS "/%s/device/net", device);
+	folder = opendir(path);
+	if (!folder)
+		return interface_by_gid(device, port, interface);
+	while ((entry = readdir(folder))) {
+		const char *name = entry->d_name;
+		size_t length = strlen(name);
+
+		if (length >= IF_NAMESIZE ||
+		    !read_attribute(number, sizeof(number), "%s/%s/dev_port", path, name) ||
+		    strtoul(number, NULL, 10) + 1 != port)
+			continue;
+		/* A partition's interface extends the name of its parent, which is preferred. */
+		if (!found || length < strlen(interface))
+			memcpy(interface, name, length + 1);
+		found = true;
+	}
+	closedir(folder);
+	return found;
+}
+
+/* Prefers an address that is not link-local. Returns 0 or an errno. */
+static int interface_ipv6(const char *name, struct daplt_address *address)
+{
+	int error = EADDRNOTAVAIL;
+	struct ifaddrs *all;
+
+	if (getifaddrs(&all))
+		return errno;
+	for (struct ifaddrs *one = all; one; one = one->ifa_next) {
+		if (strcmp(one->ifa_name, name) || !address_from_socket(address, one->ifa_addr))
+			continue;
+		error = 0;
+		if (!address->scope_id)
+			break;
+	}
+	freeifaddrs(all);
+	return error;
+}
+
+/* Returns 0 or an errno, which is ENODEV if there is no such interface. @name must fit one. */
+static int interface_address(const char *name, struct daplt_address *address)
+{
+	struct ifreq request = {};
+	int fd, error;
+
+	memcpy(request.ifr_name, name, strlen(name));
+	fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (fd < 0)
+		return errno;
+	error = ioctl(fd, SIOCGIFADDR, &request) ? errno : 0;
+	close(fd);
+	if (!error)
+		address_from_socket(address, &request.ifr_addr);
+	return error == EADDRNOTAVAIL ? interface_ipv6(name, address) : error;
+}
+
+static int interface_fault(const char *name, int error, struct fault *fault)
+{
+	if (error == EADDRNOTAVAIL)
+		return set_fault(fault, error, "give it one with ip address add",
+				 "interface %s has no IP address", name);
+	return errno_fault(fault, error, "look up the interface");
+}
+
+static int locate_port(const char *device, unsigned int port, struct daplt_address *address,
+		       struct fault *fault)
+{
+	char interface[IF_NAMESIZE], state[32];
+	int error;
+
+	if (!read_attribute(state, sizeof(state), RDMA_CLASS "/%s/ports/%u/state", device, port))
+		return set_fault(fault, ERROR_NO_DEVICE, FIX_ENTRY, "RDMA device %s has no port %u",
+				 device, port);
+	if (!port_interface(device, port, interface))
+		return set_fault(fault, EADDRNOTAVAIL,
+				 "bring its interface up; InfiniBand needs the module ib_ipoib",
+				 "port %u of %s has no network interface", port, device);
+	error = interface_address(interface, address);
+	return error ? interface_fault(interface, error, fault) : 0;
+}
+
+/* A host's own name often resolves to loopback as well, and most DAT programs expect IPv4. */
+static int preference(const struct daplt_address *address)
+{
+	if (address->family == AF_INET)
+		return address->bytes[0] == IN_LOOPBACKNET ? 1 : 3;
+	return memcmp(address->bytes, &in6addr_loopback, sizeof(address->bytes)) ? 2 : 1;
+}
+
+static bool resolve(const char *name, int flags, struct daplt_address *address)
+{
+	struct addrinfo hints = { .ai_flags = flags, .ai_socktype = SOCK_STREAM }, *all;
+	struct daplt_address candidate;
+	int best = 0;
+
+	if (getaddrinfo(name, NULL, &hints, &all))
+		return false;
+	for (struct addrinfo *one = all; one; one = one->ai_next) {
+		if (address_from_socket(&candidate, one->ai_addr) &&
+		    preference(&candidate) > best) {
+			best = preference(&candidate);
+			*address = candidate;
+		}
+	}
+	freeaddrinfo(all);
+	return best;
+}
+
+int device_locate(const char *parameters, struct daplt_address *address, struct fault *fault)
+{
+	const char *start = parameters + strspn(parameters, " \t");
+	size_t length = strcspn(start, " \t");
+	char name[256], type[32];
+	int error;
+
+	if (!length || length >= sizeof(name))
+		return set_fault(fault, EINVAL, FIX_ENTRY, "the entry names no interface");
+	memcpy(name, start, length);
+	name[length] = '\0';
+
+	*address = (struct daplt_address){ .family = AF_INET };
+	if (inet_pton(AF_INET, name, address->bytes) == 1 ||
+	    (strchr(name, ':') && resolve(name, AI_NUMERICHOST, address)))
+		return 0;
+	error = length < IF_NAMESIZE ? interface_address(name, address) : ENODEV;
+	if (error != ENODEV)
+		return error ? interface_fault(name, error, fault) : 0;
+	if (read_attribute(type, sizeof(type), RDMA_CLASS "/%s/node_type", name))
+		return locate_port(name, strtoul(start + length, NULL, 10) ?: 1, address, fault);
+	if (resolve(name, 0, address))
+		return 0;
+	return set_fault(fault, EADDRNOTAVAIL, FIX_ENTRY,
+			 "no such interface, RDMA device or host: %s", name);
+}

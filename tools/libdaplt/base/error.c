@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The one place where an error becomes a DAT_RETURN. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+
+static const struct meaning {
+	int error;
+	DAT_RETURN_TYPE type;
+	DAT_RETURN_SUBTYPE subtype;
+} meanings[] = {
+	{ ENOBUFS, DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_CREDITS },
+	{ ETIMEDOUT, DAT_TIMEOUT_EXPIRED },
+	{ EINTR, DAT_INTERRUPTED_CALL },
+	{ ECANCELED, DAT_ABORT },
+	{ EINVAL, DAT_INVALID_PARAMETER },
+	{ EFAULT, DAT_INVALID_PARAMETER },
+	{ ERANGE, DAT_INVALID_PARAMETER },
+	{ ECONNREFUSED, DAT_INVALID_PARAMETER },
+	{ ENOENT, DAT_INVALID_HANDLE },
+	{ EBUSY, DAT_INVALID_STATE },
+	{ EBADFD, DAT_INVALID_STATE },
+	{ ENODEV, DAT_INVALID_STATE },
+	{ EPERM, DAT_PRIVILEGES_VIOLATION },
+	{ ENOKEY, DAT_PRIVILEGES_VIOLATION },
+	{ EACCES, DAT_PRIVILEGES_VIOLATION },
+	{ EXDEV, DAT_PROTECTION_VIOLATION },
+	{ EMSGSIZE, DAT_LENGTH_ERROR },
+	{ EOPNOTSUPP, DAT_MODEL_NOT_SUPPORTED },
+	{ ERROR_NAMESPACE, DAT_MODEL_NOT_SUPPORTED },
+	{ EPROTO, DAT_PROVIDER_NOT_FOUND, DAT_MAJOR_NOT_FOUND },
+	{ ENOTTY, DAT_PROVIDER_NOT_FOUND },
+	{ EAFNOSUPPORT, DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED },
+	{ EADDRNOTAVAIL, DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE },
+	{ ERROR_NO_DEVICE, DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED },
+	{ EADDRINUSE, DAT_CONN_QUAL_IN_USE },
+	{ ENOMEM, DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_MEMORY },
+	{ EAGAIN, DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_MEMORY },
+	{ EMFILE, DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_DEVICE },
+	{ ENFILE, DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_DEVICE },
+	{ ERROR_MEMLOCK, DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_MEMORY_REGION },
+	{ ERROR_RDMA_CGROUP, DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_DEVICE },
+	{ ERROR_MAX_OBJECTS, DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_DEVICE },
+	{ ERROR_MAX_ENTRIES, DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_DEVICE },
+	/* Whoever found the driver's error has said what it was. */
+	{ EIO, DAT_INTERNAL_ERROR },
+};
+
+DAT_RETURN errno_result(int error)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(meanings); i++)
+		if (meanings[i].error == error)
+			return failure(meanings[i].type, meanings[i].subtype);
+	fprintf(stderr, "daplt: unexpected error: %s\n", strerror(error));
+	return failure(DAT_INTERNAL_ERROR, DAT_NO_SUBTYPE);
+}
+
+/* Also takes 0. A limit is named on stderr, because a DAT_RETURN cannot tell them apart. */
+DAT_RETURN from_errno(int error)
+{
+	const char *limit;
+
+	if (!error)
+		return DAT_SUCCESS;
+	limit = error_limit(error);
+	if (limit)
+		fprintf(stderr, "daplt: %s\n", limit);
+	return errno_result(error);
+}

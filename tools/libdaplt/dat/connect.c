@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Starting and ending connections. connection.c takes their events. */
+#include "dat/claim.h"
+#include "dat/connect.h"
+#include "dat/datagram.h"
+#include "verbs/state.h"
+
+#define KNOWN_CONNECT_FLAGS \
+	(DAT_CONNECT_MULTIPATH_REQUESTED_FLAG | DAT_CONNECT_MULTIPATH_REQUIRED_FLAG)
+
+/* @position is that of the size among the call's arguments; the data follows it. */
+DAT_RETURN check_private_data(DAT_COUNT size, const void *data, uint32_t limit, int position)
+{
+	if (!in_range(size, 0, limit))
+		return bad_argument(position);
+	return size && !data ? bad_argument(position + 1) : DAT_SUCCESS;
+}
+
+/*
+ * Gives the module a connect or an accept, whose @param has its private data.
+ * Under the endpoint's lock, so the connection's events wait.
+ */
+int ep_start(struct ep *ep, unsigned long number, void *argument, struct daplt_conn_param *param)
+{
+	struct qp *qp = ep->qp;
+	int error;
+
+	if (!object_live(&ep->base))
+		return ENOENT;
+	if (!qp || qp->stopped)
+		return EBADFD;
+	param->verbs_fd = qp->context->ibv->cmd_fd;
+	param->qp_num = qp->number;
+	param->flags = qp->srq ? DAPLT_QP_SRQ : 0;
+	param->reads_in = qp->reads_in;
+	param->reads_out = qp->reads_out;
+
+	if (qp->datagram)
+		error = peer_command(ep, number, argument, param);
+	else if (ep->attempt.started)
+		error = EBADFD;
+	else
+		error = (qp->context->iwarp ? qp_prepare(qp, 0) : 0) ?:
+			command(&ep->base, number, argument);
+	ep->attempt.started |= !error;
+	return error;
+}
+
+/* @position is that of the time-out among the call's arguments; the private data follows it. */
+static DAT_RETURN connect_start(struct ep *ep, const struct daplt_address *address,
+				DAT_CONN_QUAL qualifier, DAT_TIMEOUT timeout, DAT_COUNT size,
+				const void *data, int position)
+{
+	const struct daplt_ia_attr *limits = &ep->base.ia->attr;
+	struct daplt_ep_connect request = COMMAND(ep_connect, .ep = ep->base.handle,
+						  .address = *address,
+						  .timeout_us = timeout_us(timeout),
+						  .param.data = size ? to_u64(data) : 0,
+						  .param.data_length = size);
+	DAT_RETURN result;
+	int error;
+
+	if (!timeout)
+		return bad_argument(position);
+	uncancellable();
+	guard(&ep->base.lock);
+	result = check_private_data(size, data, ep_is_datagram(ep) ? limits->max_datagram_data :
+				    limits->max_connect_data, position + 1);
+	if (result)
+		return result;
+	address_set_port(&request.address, qualifier_port(qualifier));
+	error = ep_prepare_claim(ep) ?: ep_start(ep, DAPLT_EP_CONNECT, &request, &request.param);
+	if (!ep->attempt.started)
+		ep_drop_claim(ep);
+	if (error == EADDRINUSE)
+		return failure(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_TEP);
+	if (error)
+		return ep_result(ep, error);
+	ep->qualifier = qualifier;
+	ep->counters[DCNT_EP_CONNECT]++;
+	return DAT_SUCCESS;
+}
+
+static DAT_RETURN connect_bad_address(void)
+{
+	return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_MALFORMED);
+}
+
+DAT_RETURN ep_connect(DAT_EP_HANDLE handle, DAT_IA_ADDRESS_PTR remote, DAT_CONN_QUAL qualifier,
+		      DAT_TIMEOUT timeout, DAT_COUNT size, const DAT_PVOID data, DAT_QOS qos,
+		      DAT_CONNECT_FLAGS flags)
+{
+	struct ep *ep __held = object_get(handle, &ep_kind);
+	struct daplt_address address;
+
+	if (!ep)
+		return invalid_handle(&ep_kind);
+	if (!address_from_socket(&address, remote))
+		return connect_bad_address();
+	if (!qualifier)
+		return bad_argument(3);
+	if (flags & ~KNOWN_CONNECT_FLAGS)
+		return bad_argument(8);
+	if (qos != DAT_QOS_BEST_EFFORT || (flags & DAT_CONNECT_MULTIPATH_REQUIRED_FLAG))
+		return not_supported();
+	return connect_start(ep, &address, qualifier, timeout, size, data, 4);
+}
+
+DAT_RETURN ep_common_connect(DAT_EP_HANDLE handle, DAT_IA_ADDRESS_PTR remote, DAT_TIMEOUT timeout,
+			     DAT_COUNT size, const DAT_PVOID data)
+{
+	struct ep *ep __held = object_get(handle, &ep_kind);
+	struct daplt_address address;
+
+	if (!ep)
+		return invalid_handle(&ep_kind);
+	if (!address_from_socket(&address, remote) || !address.port)
+		return connect_bad_address();
+	return connect_start(ep, &address, address_port(&address), timeout, size, data, 3);
+}
+
+DAT_RETURN ep_dup_connect(DAT_EP_HANDLE handle, DAT_EP_HANDLE model_handle, DAT_TIMEOUT timeout,
+			  DAT_COUNT size, const DAT_PVOID data, DAT_QOS qos)
+{
+	struct ep *ep __held = object_get(handle, &ep_kind);
+	struct daplt_address address;
+	DAT_EP_PARAM model;
+	DAT_RETURN result;
+
+	if (!ep)
+		return invalid_handle(&ep_kind);
+	result = ep_query(model_handle, DAT_EP_FIELD_ALL, &model);
+	if (result)
+		return result;
+	if (qos != DAT_QOS_BEST_EFFORT)
+		return not_supported();
+	if (model.ep_state != DAT_EP_STATE_CONNECTED ||
+	    !address_from_socket(&address, model.remote_ia_address_ptr))
+		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EP_UNCONNECTED);
+	return connect_start(ep, &address, model.remote_port_qual, timeout, size, data, 3);
+}
+
+static DAT_RETURN connect_end(struct ep *ep, bool graceful)
+{
+	int error;
+
+	guard(&ep->base.lock);
+	if (!object_live(&ep->base))
+		return invalid_handle(&ep_kind);
+	if (graceful && ep->attempt.started && (ep->qp->open || ep->qp->datagram))
+		qp_drain(ep->qp, QUEUE_REFUSE);
+	error = command(&ep->base, DAPLT_EP_DISCONNECT,
+			&COMMAND(ep_disconnect, .ep = ep->base.handle,
+				 .flags = graceful ? DAPLT_DISCONNECT_GRACEFUL : 0));
+	ep->counters[DCNT_EP_DISCONNECT] += !error;
+	return ep_result(ep, error);
+}
+
+DAT_RETURN ep_disconnect(DAT_EP_HANDLE handle, DAT_CLOSE_FLAGS flags)
+{
+	struct ep *ep __held = object_get(handle, &ep_kind);
+	DAT_RETURN result;
+
+	if (!ep)
+		return invalid_handle(&ep_kind);
+	if (flags & ~DAT_CLOSE_GRACEFUL_FLAG)
+		return bad_argument(2);
+	uncancellable();
+	ep_catch_up(ep);
+	result = connect_end(ep, flags);
+	/* If the connection has ended, its work is flushed before this returns. */
+	ep_catch_up(ep);
+	return result;
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The attributes of an adapter and of the provider. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "common/locate.h"
+#include "dat/ia_query.h"
+
+static void ia_name_text(struct ia *ia, const char *name, const char *value)
+{
+	ia->named[ia->named_count++] = (DAT_NAMED_ATTR) { name, value };
+}
+
+static void ia_name_number(struct ia *ia, const char *name, uint32_t value)
+{
+	char *text = ia->named_numbers[ia->named_count];
+
+	snprintf(text, sizeof(ia->named_numbers[0]), "%u", value);
+	ia_name_text(ia, name, text);
+}
+
+/* Some programs look only for the name, so what the device lacks is left out. */
+static void ia_name_capability(struct ia *ia, const char *name, enum device_caps capability)
+{
+	if (limits_of(ia)->caps & capability)
+		ia_name_text(ia, name, "TRUE");
+}
+
+void ia_name_attributes(struct ia *ia)
+{
+	static const char *const transports[] = {
+		[DAPLT_TRANSPORT_IB] = "InfiniBand",
+		[DAPLT_TRANSPORT_ROCE] = "RoCE",
+		[DAPLT_TRANSPORT_IWARP] = "iWARP",
+	};
+	const struct daplt_ia_attr *attr = &ia->attr;
+
+	ia_name_text(ia, "DAT_EXTENSION_INTERFACE", "TRUE");
+	ia_name_text(ia, DAT_IB_ATTR_COUNTERS, "TRUE");
+	ia_name_text(ia, "DAT_IB_RDMA_READ", limits_of(ia)->max_reads_out ? "TRUE" : "FALSE");
+	ia_name_capability(ia, DAT_IB_ATTR_FETCH_AND_ADD, CAP_ATOMIC);
+	ia_name_capability(ia, DAT_IB_ATTR_CMP_AND_SWAP, CAP_ATOMIC);
+	ia_name_capability(ia, DAT_IB_ATTR_IMMED_DATA, CAP_IMMEDIATE);
+	ia_name_capability(ia, DAT_IB_ATTR_UD, CAP_DATAGRAM);
+	ia_name_number(ia, "DAT_IB_TRANSPORT_MTU", limits_of(ia)->mtu);
+	ia_name_text(ia, "DAPLT_DEVICE", attr->device);
+	ia_name_number(ia, "DAPLT_PORT", attr->port);
+	if (in_range(attr->transport, DAPLT_TRANSPORT_IB, DAPLT_TRANSPORT_IWARP))
+		ia_name_text(ia, "DAPLT_TRANSPORT", transports[attr->transport]);
+	ia_name_number(ia, "DAPLT_MAX_CONNECT_DATA", attr->max_connect_data);
+	ia_name_number(ia, "DAPLT_MAX_ACCEPT_DATA", attr->max_accept_data);
+	ia_name_number(ia, "DAPLT_MAX_REJECT_DATA", attr->max_reject_data);
+}
+
+static DAT_COUNT to_count(uint64_t value)
+{
+	return MIN(value, INT_MAX);
+}
+
+/* What is left of @limit, after what the device, the IA and an ordinary program take of it. */
+static uint64_t less_spare(uint64_t limit, uint64_t spare)
+{
+	return limit - MIN(limit / 2, spare);
+}
+
+/* How many objects with @each mappings the process has room for. */
+static uint64_t mappings_allow(unsigned int each)
+{
+	char text[32];
+
+	if (!each || !read_attribute(text, sizeof(text), "/proc/sys/vm/max_map_count"))
+		return INT_MAX;
+	return less_spare(strtoull(text, NULL, 10), 4096) / each;
+}
+
+/* The least of the device's limits, the user's in the module, and the process's own. */
+static void ia_describe_counts(struct ia *ia, DAT_IA_ATTR *to)
+{
+	const struct ibv_device_attr *has = &limits_of(ia)->attr;
+	/* Usage records come in mappings that double. */
+	uint64_t records = less_spare(ia->attr.max_entries, 1024) / 2;
+	uint64_t objects = less_spare(ia->attr.max_objects, 16);
+	/* Each queue of rxe and siw is a mapping. */
+	unsigned int queue = ia->context->driver != DRIVER_ADAPTER;
+	struct rlimit files = { RLIM_INFINITY };
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	to->max_eps = MIN(MIN(less_spare(has->max_qp, 16), mappings_allow(2 * queue)),
+			  MIN(objects, records));
+	to->max_evds = MIN(MIN(less_spare(has->max_cq, 16), mappings_allow(1 + queue)),
+			   MIN(MIN(objects, records / 32), less_spare(files.rlim_cur, 32)));
+	to->max_pzs = MIN(less_spare(has->max_pd, 16), records);
+	to->max_lmrs = MIN(less_spare(has->max_mr, 16), MIN(records, 1U << REGION_INDEX_BITS));
+	to->max_rmrs = limits_of(ia)->caps & CAP_PZ_WINDOW ? MIN((uint64_t)has->max_mw, records) :
+							     (uint64_t)to->max_lmrs / 2;
+	to->max_srqs = MIN(MIN((uint64_t)has->max_srq, records), mappings_allow(queue));
+	to->max_ep_per_srq = to->max_srqs ? to->max_eps : 0;
+}
+
+static void ia_describe_adapter(struct ia *ia, DAT_IA_ATTR *to)
+{
+	const struct limits *from = limits_of(ia);
+	char *minor;
+
+	*to = (DAT_IA_ATTR) {
+		.hardware_version_major = from->attr.hw_ver,
+		.firmware_version_major = strtoul(from->attr.fw_ver, &minor, 10),
+		.ia_address_ptr = &ia->address.any,
+		.max_dto_per_ep = to_count(from->max_depth),
+		.max_rdma_read_per_ep_in = to_count(from->max_reads_in),
+		.max_rdma_read_per_ep_out = to_count(from->max_reads_out),
+		.max_evd_qlen = DAPLT_MAX_EVD_LENGTH,
+		.max_iov_segments_per_dto = to_count(from->max_segments),
+		.max_lmr_block_size = MIN(from->max_lmr_length, UINT32_MAX),
+		.max_lmr_virtual_address = UINTPTR_MAX,
+		.max_message_size = from->max_transfer,
+		.max_rdma_size = from->max_transfer,
+		.max_rmr_target_address = UINTPTR_MAX,
+		.max_recv_per_srq = to_count(from->max_srq_depth),
+		.max_iov_segments_per_rdma_read = to_count(from->max_segments),
+		.max_iov_segments_per_rdma_write = to_count(from->max_segments),
+		.max_rdma_read_in = from->attr.max_res_rd_atom,
+		.max_rdma_read_per_ep_out_guaranteed = DAT_TRUE,
+		/* Programs take IB to mean immediate data. With none, libdat2 bars counters. */
+		.extension_supported =
+			from->caps & CAP_IMMEDIATE ? DAT_EXTENSION_IB : DAT_EXTENSION_IW,
+		.extension_version = DAT_IB_EXTENSION_VERSION,
+	};
+	to->firmware_version_minor = *minor ? strtoul(minor + 1, NULL, 10) : 0;
+	ia_describe_counts(ia, to);
+	to->max_rdma_read_out = to_count((uint64_t)from->max_reads_out * to->max_eps);
+	to->max_rdma_read_per_ep_in_guaranteed =
+		(int64_t)from->max_reads_in * to->max_eps <= to->max_rdma_read_in;
+	memcpy(to->adapter_name, ia->base.provider->device_name,
+	       strlen(ia->base.provider->device_name));
+	snprintf(to->vendor_name, sizeof(to->vendor_name), "%06x:%04x", from->attr.vendor_id,
+		 from->attr.vendor_part_id);
+}
+
+/* The specification gives these as bit masks, but the headers do not name the bits. */
+#define WATERMARKS_LOW_SOFT_HARD	0x111
+#define SRQ_AVAILABLE_OUTSTANDING	0x11
+#define RECV_ALLOCATED_SPAN		0x11
+
+static void ia_describe_provider(struct ia *ia, DAT_PROVIDER_ATTR *to)
+{
+	const struct entry *entry = (const struct entry *)ia->base.provider;
+	const struct limits *from = limits_of(ia);
+	DAT_PROVIDER_ATTR attr = {
+		.provider_name = "daplt",
+		.provider_version_major = strtoul(DAPLT_VERSION, NULL, 10),
+		.provider_version_minor = strtoul(strchr(DAPLT_VERSION, '.') + 1, NULL, 10),
+		/* dat_ia_close() finds the dat.conf entry again by these three. */
+		.dapl_version_major = entry->info.dapl_version_major,
+		.dapl_version_minor = entry->info.dapl_version_minor,
+		.is_thread_safe = entry->info.is_thread_safe,
+		.lmr_mem_types_supported = DAT_MEM_TYPE_VIRTUAL | DAT_MEM_TYPE_LMR |
+					   DAT_MEM_TYPE_SHARED_VIRTUAL,
+		.iov_ownership_on_return = DAT_IOV_CONSUMER,
+		.dat_qos_supported = DAT_QOS_BEST_EFFORT,
+		.completion_flags_supported = DAT_COMPLETION_SUPPRESS_FLAG |
+					      DAT_COMPLETION_UNSIGNALLED_FLAG |
+					      DAT_COMPLETION_BARRIER_FENCE_FLAG |
+					      DAT_COMPLETION_EVD_THRESHOLD_FLAG,
+		.max_private_data_size = MIN(ia->attr.max_connect_data, ia->attr.max_accept_data),
+		.ep_creator = DAT_PSP_CREATES_EP_IFASKED,
+		.pz_support = DAT_PZ_UNIQUE,
+		.optimal_buffer_alignment = CACHE_LINE,
+		.evd_stream_merging_supported = { [0 ... 5] = { [0 ... 5] = DAT_TRUE } },
+		.srq_supported = from->attr.max_srq != 0,
+		.srq_watermarks_supported = WATERMARKS_LOW_SOFT_HARD,
+		.srq_info_supported = SRQ_AVAILABLE_OUTSTANDING,
+		.ep_recv_info_supported = RECV_ALLOCATED_SPAN,
+		.rdma_write_for_rdma_read_req = !!(from->caps & CAP_READ_NEEDS_REMOTE_WRITE),
+		.rdma_read_lmr_rmr_context_exposure = ia->context->iwarp,
+		.rmr_scope_supported =
+			from->caps & CAP_EP_WINDOW ? DAT_RMR_SCOPE_ANY : DAT_RMR_SCOPE_PZ,
+		.num_provider_specific_attr = ia->named_count,
+		.provider_specific_attr = ia->named,
+	};
+
+	if (from->caps & CAP_SOLICITED)
+		attr.completion_flags_supported |= DAT_COMPLETION_SOLICITED_WAIT_FLAG;
+	/* A const member forbids assignment. */
+	memcpy(to, &attr, sizeof(attr));
+}
+
+/* Any mask but 0 fills in the whole structure, which stock programs rely on. */
+DAT_RETURN ia_query(DAT_IA_HANDLE handle, DAT_EVD_HANDLE *async_evd, DAT_IA_ATTR_MASK ia_mask,
+		    DAT_IA_ATTR *ia_attr, DAT_PROVIDER_ATTR_MASK provider_mask,
+		    DAT_PROVIDER_ATTR *provider_attr)
+{
+	struct ia *ia __held = object_get(handle, &ia_kind);
+
+	if (!ia)
+		return invalid_handle(&ia_kind);
+	if (ia_mask & ~DAT_IA_FIELD_ALL)
+		return bad_argument(3);
+	if (ia_mask && !ia_attr)
+		return bad_argument(4);
+	if (provider_mask & ~DAT_PROVIDER_FIELD_ALL)
+		return bad_argument(5);
+	if (provider_mask && !provider_attr)
+		return bad_argument(6);
+
+	if (async_evd)
+		*async_evd = ia->async_evd;
+	if (ia_mask)
+		ia_describe_adapter(ia, ia_attr);
+	if (provider_mask)
+		ia_describe_provider(ia, provider_attr);
+	return DAT_SUCCESS;
+}

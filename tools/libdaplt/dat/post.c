@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The calls that post transfers. verbs/post.c checks each one, and gives it to the device. */
+#include "dat/datagram.h"
+#include "dat/post.h"
+#include "verbs/window.h"
+
+/* Field by field, because an initialiser becomes a string instruction, which is slow to start. */
+static inline void post_init(struct post *post, enum event_type type, DAT_COUNT count,
+			     const DAT_LMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
+			     DAT_COMPLETION_FLAGS flags)
+{
+	post->type = type;
+	post->invalidate = false;
+	post->flags = post_flags(flags);
+	/* Like a negative count, this is more than any queue takes. */
+	post->count = likely(local || !count) ? (uint32_t)count : UINT32_MAX;
+	post->local = local;
+	post->cookie = cookie.as_64;
+	post->remote = (DAT_RMR_TRIPLET) {};
+}
+
+/* Unless the operation is atomic, the counter after @counter is the one for its bytes. */
+static inline int post_locked(struct ep *ep, struct post *post, DAT_EP_COUNTERS counter)
+{
+	int error;
+
+	if (unlikely(!ep->qp))
+		return EBADFD;
+	error = counter == DCNT_EP_POST_RECV ? qp_post_receive(ep->qp, post) :
+					       qp_post_request(ep->qp, post);
+	if (unlikely(error))
+		return error;
+	ep->counters[counter]++;
+	if (counter != DCNT_EP_POST_CMP_SWAP && counter != DCNT_EP_POST_FETCH_ADD)
+		ep->counters[counter + 1] += post->length;
+	return 0;
+}
+
+/* The connection may have been established, with the event still in the module's ring. */
+static noinline DAT_RETURN post_again(DAT_EP_HANDLE handle, struct post *post,
+				      DAT_EP_COUNTERS counter)
+{
+	struct ep *ep __held = object_get(handle, &ep_kind);
+
+	if (!ep)
+		return invalid_handle(&ep_kind);
+	ep_catch_up(ep);
+	guard(&ep->base.lock);
+	return object_live(&ep->base) ? ep_result(ep, post_locked(ep, post, counter)) :
+					invalid_handle(&ep_kind);
+}
+
+static __always_inline DAT_RETURN post_on(DAT_EP_HANDLE handle, struct post *post,
+					  DAT_EP_COUNTERS counter)
+{
+	struct ep *ep = object_lock(handle, &ep_kind);
+	int error;
+
+	if (unlikely(!ep))
+		return invalid_handle(&ep_kind);
+	error = post_locked(ep, post, counter);
+	pthread_mutex_unlock(&ep->base.lock);
+	if (likely(!error))
+		return DAT_SUCCESS;
+	return error == EBADFD ? post_again(handle, post, counter) : errno_result(error);
+}
+
+DAT_RETURN ep_post_send(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
+			DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
+{
+	struct post post;
+
+	post_init(&post, EVENT_SEND, segments, local, cookie, flags);
+	return post_on(ep, &post, DCNT_EP_POST_SEND);
+}
+
+DAT_RETURN ep_post_send_with_invalidate(DAT_EP_HANDLE ep, DAT_COUNT segments,
+					DAT_LMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
+					DAT_COMPLETION_FLAGS flags, DAT_BOOLEAN invalidate,
+					DAT_RMR_CONTEXT key)
+{
+	struct post post;
+
+	post_init(&post, EVENT_SEND, segments, local, cookie, flags);
+	post.invalidate = invalidate;
+	post.remote.rmr_context = key;
+	return post_on(ep, &post, DCNT_EP_POST_SEND);
+}
+
+DAT_RETURN ep_post_recv(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
+			DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
+{
+	struct post post;
+	DAT_RETURN result;
+
+	post_init(&post, EVENT_RECV, segments, local, cookie, flags);
+	result = post_on(ep, &post, DCNT_EP_POST_RECV);
+	/* The endpoint has an SRQ, for which this call has no other error than this. */
+	return unlikely(result == not_supported()) ? bad_argument(1) : result;
+}
+
+DAT_RETURN ep_post_rdma_write(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
+			      DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
+			      DAT_COMPLETION_FLAGS flags)
+{
+	struct post post;
+
+	if (unlikely(!remote))
+		return bad_argument(5);
+	post_init(&post, EVENT_WRITE, segments, local, cookie, flags);
+	post.remote = *remote;
+	return post_on(ep, &post, DCNT_EP_POST_WRITE);
+}
+
+DAT_RETURN ep_post_rdma_read(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
+			     DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
+			     DAT_COMPLETION_FLAGS flags)
+{
+	struct post post;
+
+	if (unlikely(!remote))
+		return bad_argument(5);
+	post_init(&post, EVENT_READ, segments, local, cookie, flags);
+	post.remote = *remote;
+	return post_on(ep, &post, DCNT_EP_POST_READ);
+}
+
+DAT_RETURN ep_post_rdma_read_to_rmr(DAT_EP_HANDLE handle, const DAT_RMR_TRIPLET *window,
+				    DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
+				    DAT_COMPLETION_FLAGS flags)
+{
+	struct ep *ep __held = object_get(handle, &ep_kind);
+	DAT_LMR_TRIPLET local;
+
+	if (!window || !remote)
+		return bad_argument(!window ? 2 : 4);
+	if (!ep)
+		return invalid_handle(&ep_kind);
+	return from_errno(window_translate(ep->base.ia->context, window, &local)) ?:
+	       ep_post_rdma_read(ep, 1, &local, cookie, remote, flags);
+}
+
+DAT_RETURN srq_post_recv(DAT_SRQ_HANDLE handle, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
+			 DAT_DTO_COOKIE cookie)
+{
+	struct dat_srq *srq __locked = object_lock(handle, &srq_kind);
+	struct post post;
+
+	if (unlikely(!srq))
+		return invalid_handle(&srq_kind);
+	post_init(&post, EVENT_RECV, segments, local, cookie, 0);
+	return from_errno(srq_post(srq->queue, &post));
+}
+
+static DAT_RETURN post_datagram(DAT_EP_HANDLE handle, va_list arguments)
+{
+	DAT_COUNT segments = va_arg(arguments, DAT_COUNT);
+	const DAT_LMR_TRIPLET *local = va_arg(arguments, DAT_LMR_TRIPLET *);
+	const DAT_IB_ADDR_HANDLE *address = va_arg(arguments, DAT_IB_ADDR_HANDLE *);
+	DAT_DTO_COOKIE cookie = va_arg(arguments, DAT_DTO_COOKIE);
+	struct ep *ep __held = object_get(handle, &ep_kind);
+	struct post post;
+	DAT_RETURN result;
+
+	if (!ep)
+		return invalid_handle(&ep_kind);
+	if (!ep_is_datagram(ep))
+		return not_supported();
+	post_init(&post, EVENT_SEND_DATAGRAM, segments, local, cookie,
+		  va_arg(arguments, DAT_COMPLETION_FLAGS));
+	ia_guard(ep->base.ia);
+	post.ah = peer_get_ah(ep->base.ia, address);
+	if (!post.ah)
+		return bad_argument(4);
+	post.remote.rmr_context = address->qpn;
+	result = post_on(ep, &post, DCNT_EP_POST_SEND_UD);
+	WRITE_ONCE(ep->base.ia->sent_datagrams, true);
+	ah_put(post.ah);
+	return result;
+}
+
+/* The arguments are in the order of the macros in <dat2/dat_ib_extensions.h>. */
+DAT_RETURN post_extended(DAT_EP_HANDLE ep, DAT_EXTENDED_OP op, va_list arguments)
+{
+	DAT_EP_COUNTERS counter = DCNT_EP_POST_WRITE_IMM;
+	enum event_type type = EVENT_WRITE_IMMEDIATE;
+	const DAT_RMR_TRIPLET *remote;
+	const DAT_LMR_TRIPLET *local;
+	DAT_COUNT segments = 1;
+	DAT_DTO_COOKIE cookie;
+	struct post post;
+
+	if (op == DAT_IB_UD_SEND_OP)
+		return post_datagram(ep, arguments);
+	if (op == DAT_IB_RDMA_WRITE_IMMED_OP) {
+		segments = va_arg(arguments, DAT_COUNT);
+	} else {
+		type = op == DAT_IB_CMP_AND_SWAP_OP ? EVENT_COMPARE_SWAP : EVENT_FETCH_ADD;
+		counter = type == EVENT_FETCH_ADD ? DCNT_EP_POST_FETCH_ADD : DCNT_EP_POST_CMP_SWAP;
+		post.operand = va_arg(arguments, DAT_UINT64);
+		post.swap = type == EVENT_FETCH_ADD ? 0 : va_arg(arguments, DAT_UINT64);
+	}
+	local = va_arg(arguments, DAT_LMR_TRIPLET *);
+	cookie = va_arg(arguments, DAT_DTO_COOKIE);
+	remote = va_arg(arguments, DAT_RMR_TRIPLET *);
+	if (!remote)
+		return errno_result(EINVAL);
+	if (op == DAT_IB_RDMA_WRITE_IMMED_OP)
+		post.operand = va_arg(arguments, DAT_UINT32);
+	post_init(&post, type, segments, local, cookie, va_arg(arguments, DAT_COMPLETION_FLAGS));
+	post.remote = *remote;
+	return post_on(ep, &post, counter);
+}

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * The way of a completion from its CQ to its EVD's queue. Every work request is
+ * signalled, and its completion marks its slot as done. Slots retire in order,
+ * which restores the order that siw does not keep.
+ */
+#include "verbs/complete.h"
+#include "verbs/rxe.h"
+#include "verbs/siw.h"
+#include "verbs/srq.h"
+#include "verbs/window.h"
+
+#define POLL_BATCH	16
+
+void qp_fail(struct qp *qp)
+{
+	if (!READ_ONCE(qp->stopped) && !__atomic_exchange_n(&qp->failed, true, __ATOMIC_SEQ_CST))
+		qp_report(qp, DAPLT_REPORT_FAILED);
+}
+
+/* A message has come before ESTABLISHED, so the RTU is late or lost. */
+void qp_note_traffic(struct qp *qp)
+{
+	if (!__atomic_exchange_n(&qp->traffic, true, __ATOMIC_RELAXED))
+		qp_report(qp, DAPLT_REPORT_TRAFFIC);
+}
+
+/* The endpoint holds @receives. @held is the queue whose lock the caller has, or NULL. */
+void qp_check_watermarks(struct qp *qp, uint32_t receives, struct event_queue *held)
+{
+	if (READ_ONCE(qp->stopped))
+		return;
+	if (receives > READ_ONCE(qp->soft_watermark) &&
+	    __atomic_exchange_n(&qp->soft_watermark, NO_WATERMARK, __ATOMIC_RELAXED) != NO_WATERMARK)
+		qp->context->ops->raise(qp->owner, ASYNC_EP_WATERMARK, held);
+	if (receives > READ_ONCE(qp->hard_watermark) && qp->prepared)
+		qp_fail(qp);
+}
+
+DAT_DTO_COMPLETION_STATUS completion_status(enum ibv_wc_status status)
+{
+	switch (status) {
+	case IBV_WC_SUCCESS:
+		return DAT_DTO_SUCCESS;
+	case IBV_WC_WR_FLUSH_ERR:
+		return DAT_DTO_ERR_FLUSHED;
+	case IBV_WC_LOC_LEN_ERR:
+		return DAT_DTO_ERR_LOCAL_LENGTH;
+	case IBV_WC_LOC_QP_OP_ERR:
+		return DAT_DTO_ERR_LOCAL_EP;
+	case IBV_WC_LOC_PROT_ERR:
+	case IBV_WC_LOC_ACCESS_ERR:
+		return DAT_DTO_ERR_LOCAL_PROTECTION;
+	case IBV_WC_BAD_RESP_ERR:
+		return DAT_DTO_ERR_BAD_RESPONSE;
+	case IBV_WC_REM_ACCESS_ERR:
+		return DAT_DTO_ERR_REMOTE_ACCESS;
+	case IBV_WC_REM_INV_REQ_ERR:
+	case IBV_WC_REM_OP_ERR:
+		return DAT_DTO_ERR_REMOTE_RESPONDER;
+	case IBV_WC_RNR_RETRY_EXC_ERR:
+		return DAT_DTO_ERR_RECEIVER_NOT_READY;
+	case IBV_WC_MW_BIND_ERR:
+		return DAT_RMR_OPERATION_FAILED;
+	default:
+		return DAT_DTO_ERR_TRANSPORT;
+	}
+}
+
+/* Only the status and the work request's ID mean anything in a failed completion. */
+static __cold void qp_read_failure(struct qp *qp, const struct ibv_wc *wc, struct event *event)
+{
+	bool receive = event->type == EVENT_RECV, flushed;
+	enum ibv_wc_status status = receive ? rxe_receive_status(qp->context, wc->status) :
+					      siw_request_status(qp->context, wc->status);
+
+	flushed = status == IBV_WC_WR_FLUSH_ERR;
+	if (!event->status)
+		event->status = completion_status(status);
+	/* iWARP flushes on an orderly close too, and always follows that with a CM event. */
+	if (flushed && qp->context->iwarp)
+		return;
+	/* A datagram that does not fit costs only its receive. */
+	if (!flushed && receive && qp->datagram)
+		return;
+	if (!flushed && receive && qp->rq.held)
+		qp_note_traffic(qp);
+	qp_fail(qp);
+}
+
+static noinline void qp_read_extras(struct qp *qp, const struct ibv_wc *wc, struct event *event)
+{
+	/* Immediate data is in the same place, and stays in the sender's byte order. */
+	event->data = wc->invalidated_rkey;
+	if (wc->wc_flags & IBV_WC_WITH_IMM) {
+		event->flags |= EVENT_IMMEDIATE;
+		if (wc->opcode == IBV_WC_RECV_RDMA_WITH_IMM)
+			event->flags |= EVENT_WRITTEN;
+	} else {
+		event->flags |= EVENT_INVALIDATED;
+		window_invalidated(qp->context, event->data);
+	}
+}
+
+/* Finishes @event from @wc, and tells the module what that means for the connection. */
+void qp_read_completion(struct qp *qp, const struct ibv_wc *wc, struct event *event)
+{
+	if (unlikely(wc->status != IBV_WC_SUCCESS)) {
+		qp_read_failure(qp, wc, event);
+	} else if (event->type == EVENT_RECV) {
+		event->length = wc->byte_len;
+		if (unlikely(wc->wc_flags & (IBV_WC_WITH_IMM | IBV_WC_WITH_INV)))
+			qp_read_extras(qp, wc, event);
+		if (unlikely(qp->rq.held))
+			qp_note_traffic(qp);
+	}
+}
+
+/* A failure is always reported, and always notifies. */
+static noinline void slot_settle(struct work_queue *queue, struct slot *slot)
+{
+	struct event *event = &slot->event;
+
+	if (event->type == EVENT_BIND && queue->failed && !event->status)
+		event->status = DAT_DTO_ERR_FLUSHED;
+	if (event->status) {
+		event->length = 0;
+		slot->flags = 0;
+		queue->failed = true;
+	}
+	if (event->type != EVENT_BIND)
+		ah_put(slot->held);
+	else if (slot->held)
+		window_bound(slot->held, !event->status);
+}
+
+/* Reports the oldest posts, as far as they are done. */
+void queue_retire(struct work_queue *queue)
+{
+	struct slot *slot = queue->oldest;
+
+	if (unlikely(queue->held))
+		return;
+	while (queue->depth && load_acquire(slot->state) == SLOT_DONE) {
+		if (unlikely(slot->event.status || slot->event.type > EVENT_RECV))
+			slot_settle(queue, slot);
+		if (likely(!(slot->flags & DAT_COMPLETION_SUPPRESS_FLAG)))
+			queue_push(queue->events, &slot->event,
+				   slot->flags & DAT_COMPLETION_UNSIGNALLED_FLAG);
+		slot->state = SLOT_FREE;
+		slot = slot_after(queue, slot);
+		WRITE_ONCE(queue->usage->done, queue->done + 1);
+		/* The poster may now take the slot, and sees the event in the EVD's count. */
+		store_release(queue->done, queue->done + 1);
+	}
+	queue->oldest = slot;
+	rxe_resume(queue);
+	if (unlikely(queue->draining) && (int32_t)(queue->done - queue->drain_at) >= 0) {
+		queue->draining = false;
+		qp_report(queue->qp, DAPLT_REPORT_DRAINED);
+	}
+}
+
+static inline void cq_complete(struct cq *cq, const struct ibv_wc *wc)
+{
+	struct slot *slot = to_pointer(wc->wr_id);
+	struct work_queue *queue;
+
+	/*
+	 * A driver that fails a request may flush it as well, even after the queue's own
+	 * flush. After a malformed header siw completes the wrong one, on either CQ.
+	 */
+	if (unlikely(!slot || wc->wr_id & SRQ_ID))
+		return;
+	queue = slot->queue;
+	if (unlikely(queue->cq != cq || load_acquire(slot->state) != SLOT_POSTED))
+		return;
+	qp_read_completion(queue->qp, wc, &slot->event);
+	if (unlikely(--slot->parts)) {
+		WRITE_ONCE(queue->extra_done, queue->extra_done + 1);
+		return;
+	}
+	slot->state = SLOT_DONE;
+	queue_retire(queue);
+}
+
+/* Takes all that the CQ holds, but does not chase a producer for ever. */
+void cq_poll(struct cq *cq)
+{
+	struct ibv_wc wcs[POLL_BATCH];
+	int count = POLL_BATCH;
+
+	for (int left = cq->size; cq->ibv && count == POLL_BATCH && left >= 0; left -= count) {
+		count = ibv_poll_cq(cq->ibv, POLL_BATCH, wcs);
+		for (int i = 0; i < count; i++) {
+			cq->polled = true;
+			if (cq->srq)
+				srq_complete(cq, &wcs[i]);
+			else
+				cq_complete(cq, &wcs[i]);
+		}
+	}
+}
+
+void cq_set_poll(struct cq_set *set)
+{
+	struct cq *cq;
+
+	LIST_FOREACH(cq, &set->cqs, link)
+		cq_poll(cq);
+	/* A completion does not say that it was solicited; only its CQ's signal does. */
+	if (unlikely(set->solicited) && set->events) {
+		set->solicited = false;
+		queue_notify(set->events);
+	}
+}
+
+/* Counts what the device has finished as done. */
+void queue_poll(struct work_queue *queue)
+{
+	struct cq *cq = queue->cq;
+
+	if (!queue_outstanding(queue) && !cq->srq)
+		return;
+	cq_set_lock(cq->set);
+	cq_poll(cq);
+	cq_set_unlock(cq->set, false);
+}

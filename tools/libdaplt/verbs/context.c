@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Opening the device that the module has chosen, and finding what it can do. */
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "verbs/rxe.h"
+#include "verbs/siw.h"
+
+#define UVERBS_NODES	"/dev/infiniband"
+
+/* Turns the @error of a verb, which may be 0, into one of ours. Says what an unusual one was. */
+int verbs_error(const struct context *context, const char *call, int error)
+{
+	switch (abs(error)) {
+	case 0:
+		return 0;
+	case EMFILE:
+	case ENFILE:
+		return abs(error);
+	case ENOMEM:
+	case ENOSPC:
+	case ENOBUFS:
+		return ENOMEM;
+	case EAGAIN:
+		return ERROR_RDMA_CGROUP;
+	default:
+		fprintf(stderr, "daplt: %s: %s failed: %s\n", context->ibv->device->name, call,
+			strerror(abs(error)));
+		return EIO;
+	}
+}
+
+static uint32_t context_find_caps(const struct context *context)
+{
+	const struct ibv_device_attr *attr = &context->limits.attr;
+	unsigned int flags = attr->device_cap_flags;
+	uint32_t caps = CAP_SOLICITED;
+
+	if (context->iwarp)
+		caps |= CAP_READ_NEEDS_REMOTE_WRITE | CAP_INVALIDATE;
+	else
+		caps |= CAP_IMMEDIATE | CAP_DATAGRAM;
+	if (!context->iwarp && attr->atomic_cap != IBV_ATOMIC_NONE)
+		caps |= CAP_ATOMIC;
+	if (flags & IBV_DEVICE_MEM_MGT_EXTENSIONS)
+		caps |= CAP_INVALIDATE;
+	if (flags & IBV_DEVICE_SRQ_RESIZE)
+		caps |= CAP_SRQ_GROW;
+	/* Whatever its type, an iWARP window belongs to one stream. */
+	if (attr->max_mw && flags & IBV_DEVICE_MEM_WINDOW && !context->iwarp)
+		caps |= CAP_PZ_WINDOW;
+	if (attr->max_mw && flags & (IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B))
+		caps |= CAP_EP_WINDOW;
+	return caps;
+}
+
+static int context_find_limits(struct context *context)
+{
+	struct limits *limits = &context->limits;
+	const struct ibv_device_attr *attr = &limits->attr;
+	struct ibv_port_attr port;
+	int error;
+
+	error = verbs_error(context, "ibv_query_device",
+			    ibv_query_device(context->ibv, &limits->attr)) ?:
+		verbs_error(context, "ibv_query_port",
+			    ibv_query_port(context->ibv, context->port, &port));
+	if (error)
+		return error;
+	limits->caps = context_find_caps(context);
+	limits->mtu = 128U << port.active_mtu;
+	limits->max_transfer = MIN(port.max_msg_sz, (uint32_t)INT_MAX);
+	limits->max_depth = MIN(attr->max_qp_wr, attr->max_cqe);
+	limits->max_segments = MIN((uint32_t)attr->max_sge, MAX_SEGMENTS);
+	limits->max_srq_depth = MIN(attr->max_srq_wr, attr->max_cqe);
+	limits->max_srq_segments = MIN((uint32_t)attr->max_srq_sge, MAX_SEGMENTS);
+	limits->max_reads_in = MIN(attr->max_qp_rd_atom, UINT8_MAX);
+	limits->max_reads_out = MIN(attr->max_qp_init_rd_atom, UINT8_MAX);
+	limits->max_lmr_length = attr->max_mr_size;
+	rxe_detect(context);
+	siw_detect(context);
+	return 0;
+}
+
+/* libibverbs leaves out a device that it has no provider or no node for, and says nothing. */
+static int context_open_device(struct context *context, const struct daplt_ia_attr *attr,
+			       struct fault *fault)
+{
+	struct ibv_device **devices = ibv_get_device_list(NULL), **device = devices;
+	bool found;
+	int error;
+
+	if (!devices)
+		return errno_fault(fault, errno, "list the RDMA devices");
+	while (*device && ibv_get_device_index(*device) != (int)attr->index)
+		device++;
+	found = *device;
+	context->ibv = found ? ibv_open_device(*device) : NULL;
+	error = errno;
+	ibv_free_device_list(devices);
+
+	if (context->ibv)
+		return 0;
+	if (!found && error != EMFILE)
+		return set_fault(fault, ENOTTY,
+				 "install ibverbs-providers, and make " UVERBS_NODES " available",
+				 "libibverbs does not offer %s", attr->device);
+	if (error == EACCES || error == EPERM)
+		return set_fault(fault, EPERM, "give it mode 0666, as rdma-core's udev rule does",
+				 "no permission to open the node of %s in " UVERBS_NODES,
+				 attr->device);
+	return errno_fault(fault, error == EAGAIN ? ERROR_RDMA_CGROUP : error, "open the RDMA device");
+}
+
+/* Under the fork lock. Sets @result, for the caller to put, even if it fails. */
+int context_open(const struct daplt_ia_attr *attr, struct object *owner,
+		 const struct context_ops *ops, struct context **result, struct fault *fault)
+{
+	struct context *context = calloc(1, sizeof(*context));
+	int error;
+
+	*result = context;
+	if (!context)
+		return errno_fault(fault, ENOMEM, "open the RDMA device");
+	refs_get(&context->refs);
+	context->owner = owner;
+	context->ops = ops;
+	context->port = attr->port;
+	context->pkey_index = attr->pkey_index;
+	context->iwarp = attr->transport == DAPLT_TRANSPORT_IWARP;
+	context->softirq = attr->flags & DAPLT_IA_SOFTIRQ;
+	pthread_mutex_init(&context->memory_lock, NULL);
+	STAILQ_INIT(&context->free_regions);
+
+	if (context_open_device(context, attr, fault))
+		return -1;
+	error = fcntl(context->ibv->async_fd, F_SETFL, O_NONBLOCK) ? errno :
+								     context_find_limits(context);
+	return error ? errno_fault(fault, error, "query the RDMA device") : 0;
+}
+
+/* Every verbs object of it has been destroyed. */
+void context_stop(struct context *context)
+{
+	guard(&fork_lock);
+	if (context->ibv)
+		ibv_close_device(context->ibv);
+	context->ibv = NULL;
+}
+
+/* @context may be NULL. */
+void context_put(struct context *context)
+{
+	if (!context || !refs_put(&context->refs))
+		return;
+	context_stop(context);
+	for (size_t i = 0; i < ARRAY_SIZE(context->regions); i++)
+		free(context->regions[i]);
+	free(context);
+}
+
+/* Providers map their queues without MADV_DONTFORK, and libibverbs does not say where. */
+static void context_unmap_node(const struct stat *node)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	unsigned long start, end, inode;
+	unsigned int major, minor;
+
+	if (!maps)
+		return;
+	while (fscanf(maps, "%lx-%lx %*s %*x %x:%x %lu%*[^\n]", &start, &end, &major, &minor,
+		      &inode) == 5)
+		if (inode == node->st_ino && makedev(major, minor) == node->st_dev)
+			munmap(to_pointer(start), end - start);
+	fclose(maps);
+}
+
+/* In a forked child, whose descriptors and mappings would keep a dead parent's QPs alive. */
+void context_abandon(struct context *context)
+{
+	struct stat node;
+	bool known;
+
+	if (!context || !context->ibv)
+		return;
+	known = !fstat(context->ibv->cmd_fd, &node);
+	close(context->ibv->async_fd);
+	close(context->ibv->cmd_fd);
+	if (known)
+		context_unmap_node(&node);
+}

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * An open RDMA device. Whatever is made on it has a structure of this layer, which
+ * is counted, and a verbs object, which is NULL once the device has gone.
+ */
+#ifndef DAPLT_VERBS_CONTEXT_H
+#define DAPLT_VERBS_CONTEXT_H
+
+#include <infiniband/verbs.h>
+
+#include "base/queue.h"
+
+#define MAX_SEGMENTS		32U
+#define REGION_CHUNK_BITS	10
+#define REGION_INDEX_BITS	20
+
+enum driver {
+	DRIVER_ADAPTER,
+	DRIVER_RXE,
+	DRIVER_SIW,
+};
+
+enum device_caps {
+	CAP_IMMEDIATE = 1 << 0,
+	CAP_DATAGRAM = 1 << 1,
+	CAP_ATOMIC = 1 << 2,
+	CAP_INVALIDATE = 1 << 3,
+	CAP_SRQ_GROW = 1 << 4,
+	CAP_SOLICITED = 1 << 5,
+	CAP_READ_NEEDS_REMOTE_WRITE = 1 << 6,
+	CAP_PZ_WINDOW = 1 << 7,
+	CAP_EP_WINDOW = 1 << 8,
+};
+
+/* What the device can do. The attributes are its own; the rest is what a consumer may ask. */
+struct limits {
+	struct ibv_device_attr attr;
+	uint32_t caps;
+	uint32_t mtu;
+	uint32_t max_transfer;
+	uint32_t max_depth;
+	uint32_t max_segments;
+	uint32_t max_srq_depth;
+	uint32_t max_srq_segments;
+	uint32_t max_reads_in;
+	uint32_t max_reads_out;
+	uint64_t max_lmr_length;
+};
+
+/**
+ * struct context_ops - how this layer tells its owner. These run under an EVD's lock, or none.
+ * @report: an input for an endpoint's state machine
+ * @raise: an asynchronous event about @object. @held is the queue whose lock is held, or NULL.
+ * @synchronize: waits for the kernel's softirqs
+ */
+struct context_ops {
+	void (*report)(struct object *ep, uint32_t qp_num, enum daplt_report report);
+	void (*raise)(struct object *object, enum async_event event, struct event_queue *held);
+	void (*synchronize)(struct object *ia);
+};
+
+/**
+ * struct context - an open device
+ * @ibv: the verbs context
+ * @refs: by its IA, and by each PD and set of CQs
+ * @owner: the IA, which outlives it
+ * @ops: the owner's
+ * @port: the IA's port
+ * @pkey_index: and partition
+ * @iwarp: its transport
+ * @softirq: as DAPLT_IA_SOFTIRQ
+ * @driver: whose faults to guard against
+ * @limits: what it can do
+ * @memory_lock: guards the rest, and every window; taken under any other
+ * @windows: a tsearch() tree of the bound windows, by key
+ * @region_count: how many entries of @regions have been used
+ * @free_regions: those that are free again, oldest first
+ * @regions: chunks of entries, which posts read without the lock
+ */
+struct context {
+	struct ibv_context *ibv;
+	struct refs refs;
+	struct object *owner;
+	const struct context_ops *ops;
+	uint8_t port;
+	uint16_t pkey_index;
+	bool iwarp;
+	bool softirq;
+	enum driver driver;
+	struct limits limits;
+
+	pthread_mutex_t memory_lock;
+	void *windows;
+	uint32_t region_count;
+
+	STAILQ_HEAD(, region) free_regions;
+	struct region *regions[1 << (REGION_INDEX_BITS - REGION_CHUNK_BITS)];
+};
+
+int context_open(const struct daplt_ia_attr *attr, struct object *owner,
+		 const struct context_ops *ops, struct context **result, struct fault *fault);
+void context_stop(struct context *context);
+void context_put(struct context *context);
+void context_abandon(struct context *context);
+__cold int verbs_error(const struct context *context, const char *call, int error);
+
+#endif

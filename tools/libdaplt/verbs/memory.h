@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Protection domains, and the memory regions and address handles in them. */
+#ifndef DAPLT_VERBS_MEMORY_H
+#define DAPLT_VERBS_MEMORY_H
+
+#include "verbs/context.h"
+
+#define LOCAL_READ	DAT_MEM_PRIV_LOCAL_READ_FLAG
+#define LOCAL_WRITE	DAT_MEM_PRIV_LOCAL_WRITE_FLAG
+#define REMOTE_READ	DAT_MEM_PRIV_REMOTE_READ_FLAG
+#define REMOTE_WRITE	DAT_MEM_PRIV_REMOTE_WRITE_FLAG
+#define REMOTE_ATOMIC	DAT_IB_MEM_PRIV_REMOTE_ATOMIC
+#define LOCAL_RIGHTS	(LOCAL_READ | LOCAL_WRITE)
+#define REMOTE_RIGHTS	(REMOTE_READ | REMOTE_WRITE | REMOTE_ATOMIC)
+#define ALL_RIGHTS	(LOCAL_RIGHTS | REMOTE_RIGHTS)
+
+/**
+ * struct pd - a protection domain
+ * @ibv: the verbs object
+ * @context: referenced
+ * @refs: by its PZ, and by all that is in it
+ * @active: its QPs that a peer may be writing through
+ */
+struct pd {
+	struct ibv_pd *ibv;
+	struct context *context;
+	struct refs refs;
+	struct refs active;
+};
+
+/**
+ * struct region - an entry of a context's table of LMRs
+ * @id: the LMR context: the entry's index, and above that how often it has been used
+ * @lkey: the device's key
+ * @address: its start
+ * @length: its length
+ * @pd: referenced; NULL while the entry is free
+ * @rights: DAT's
+ * @windows: how many are bound to it; under the memory lock
+ * @mr: the verbs object
+ * @link: in the list of free entries
+ *
+ * A post that races with the LMR's end may take a stale key. The device refuses that.
+ */
+struct region {
+	uint32_t id;
+	uint32_t lkey;
+	uint64_t address;
+	uint64_t length;
+	struct pd *pd;
+	uint32_t rights;
+	uint32_t windows;
+	struct ibv_mr *mr;
+
+	STAILQ_ENTRY(region) link;
+};
+
+/* Where datagrams go. Each outstanding send has a reference. */
+struct ah {
+	struct ibv_ah *ibv;
+	struct pd *pd;
+	struct refs refs;
+};
+
+int pd_create(struct context *context, struct pd **result);
+void pd_stop(struct pd *pd);
+void pd_put(struct pd *pd);
+
+int memory_access(const struct context *context, uint32_t rights);
+int memory_register(struct pd *pd, uint64_t address, uint64_t length, int access,
+		    struct ibv_mr **mr);
+void memory_deregister(struct pd *pd, struct ibv_mr **mr);
+uint64_t memory_pinned(uint64_t address, uint64_t length);
+
+int region_create(struct pd *pd, uint64_t address, uint64_t length, uint32_t rights,
+		  struct region **result);
+bool region_retire(struct region *region);
+void region_free(struct region *region, struct pd *pd);
+
+int ah_create(struct pd *pd, const struct daplt_path *path, struct ah **result);
+void ah_stop(struct ah *ah);
+void ah_put(struct ah *ah);
+struct ibv_ah_attr ah_attr_of(const struct daplt_path *path);
+
+static inline struct pd *pd_get(struct pd *pd)
+{
+	refs_get(&pd->refs);
+	return pd;
+}
+
+/* The live region with this LMR context, or NULL. Needs no lock. */
+static inline struct region *region_find(const struct context *context, uint32_t id)
+{
+	uint32_t index = id & ((1U << REGION_INDEX_BITS) - 1);
+	struct region *chunk = load_acquire(context->regions[index >> REGION_CHUNK_BITS]);
+	struct region *region;
+
+	if (unlikely(!chunk))
+		return NULL;
+	region = &chunk[index & ((1U << REGION_CHUNK_BITS) - 1)];
+	return likely(load_acquire(region->pd) && region->id == id) ? region : NULL;
+}
+
+static inline bool range_contains(uint64_t address, uint64_t length, const DAT_LMR_TRIPLET *segment)
+{
+	uint64_t offset = segment->virtual_address - address;
+
+	return offset <= length && segment->segment_length <= length - offset;
+}
+
+/* Whether @segment may be used in @pd, with any of @rights. Returns 0 or an errno. */
+static inline int region_check(const struct region *region, const struct pd *pd,
+			       const DAT_LMR_TRIPLET *segment, uint32_t rights)
+{
+	if (unlikely(!region))
+		return ENOKEY;
+	if (unlikely(region->pd != pd))
+		return EXDEV;
+	if (unlikely(!(region->rights & rights)))
+		return EACCES;
+	return likely(range_contains(region->address, region->length, segment)) ? 0 : ERANGE;
+}
+
+#endif

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Making and destroying QPs. state.c takes one through its connection. */
+#include <stdlib.h>
+
+#include "verbs/siw.h"
+#include "verbs/srq.h"
+#include "verbs/state.h"
+
+/* It fits the room that four scatter entries take anyway. */
+#define MAX_INLINE	64
+
+static void qp_init_queue(struct qp *qp, struct work_queue *queue, struct slot *slots,
+			  uint32_t depth, uint32_t segments, bool quiet)
+{
+	queue->qp = qp;
+	queue->slots = slots;
+	queue->next = slots;
+	queue->oldest = slots;
+	queue->depth = depth;
+	queue->capacity = MAX(depth, 1U);
+	queue->segments = segments;
+	queue->refused_flags = quiet ? 0 : DAT_COMPLETION_UNSIGNALLED_FLAG;
+}
+
+static struct qp *qp_alloc(const struct qp_attr *attr)
+{
+	size_t slot_count = (size_t)attr->request_depth + attr->recv_depth + 1;
+	struct qp *qp = calloc(1, sizeof(*qp) + slot_count * sizeof(struct slot) +
+			       (size_t)attr->recv_depth * attr->recv_segments * sizeof(*qp->segments));
+	struct context *context = attr->pd->context;
+	struct slot *slots;
+
+	if (!qp)
+		return NULL;
+	slots = (struct slot *)(qp + 1);
+	qp->segments = (struct ibv_sge *)(slots + slot_count);
+	qp->context = context;
+	qp->pd = pd_get(attr->pd);
+	qp->owner = attr->owner;
+	qp->serial = attr->owner->serial;
+	qp->max_message = attr->max_message;
+	qp->reads_in = attr->reads_in;
+	qp->reads_out = attr->reads_out;
+	qp->datagram = attr->datagram;
+	qp->soft_watermark = NO_WATERMARK;
+	qp->hard_watermark = NO_WATERMARK;
+	TAILQ_INIT(&qp->early);
+	STAILQ_INIT(&qp->deferred);
+
+	qp_init_queue(qp, &qp->sq, slots, attr->request_depth, attr->request_segments,
+		      attr->quiet_requests);
+	qp_init_queue(qp, &qp->rq, slots + attr->request_depth, attr->recv_depth,
+		      attr->recv_segments, attr->quiet_receives);
+	qp->sq.mode = QUEUE_REFUSE;
+	qp->rq.mode = QUEUE_PARK;
+	if (attr->solicited && context->limits.caps & CAP_SOLICITED)
+		qp->rq.forced_flags = DAT_COMPLETION_UNSIGNALLED_FLAG;
+	/* A read becomes one work request a segment where the device cannot scatter it. */
+	if (attr->reads_out && (int)attr->request_segments > context->limits.attr.max_sge_rd)
+		qp->sq.capacity = MIN(qp->sq.capacity * attr->request_segments,
+				      context->limits.max_depth);
+	if (attr->srq)
+		qp->rq.capacity = 0;
+	return qp;
+}
+
+static uint32_t qp_send_entries(const struct qp *qp)
+{
+	return qp->sq.capacity + siw_own_requests(qp->context);
+}
+
+static int qp_attach(struct qp *qp, const struct qp_attr *attr)
+{
+	bool solicited = qp->rq.forced_flags;
+	int error;
+
+	qp->sq.events = attr->request_cqs->events;
+	qp->rq.events = attr->recv_cqs->events;
+	error = cq_attach(attr->request_cqs, qp_send_entries(qp), false, NULL, &qp->sq.cq);
+	if (error || !attr->srq)
+		return error ?: cq_attach(attr->recv_cqs, qp->rq.capacity, solicited, NULL, &qp->rq.cq);
+
+	refs_get(&attr->srq->refs);
+	qp->srq = attr->srq;
+	guard(&qp->srq->owner->lock);
+	return cq_attach(attr->recv_cqs, 0, solicited, qp->srq, &qp->rq.cq);
+}
+
+static int qp_create_verbs(struct qp *qp)
+{
+	struct ibv_qp_init_attr init = {
+		.qp_context = qp,
+		.send_cq = qp->sq.cq->ibv,
+		.recv_cq = qp->rq.cq->ibv,
+		.srq = qp->srq ? qp->srq->ibv : NULL,
+		.cap.max_send_wr = qp_send_entries(qp),
+		.cap.max_recv_wr = qp->rq.capacity,
+		.cap.max_send_sge = MAX(qp->sq.segments, 1),
+		.cap.max_recv_sge = qp->srq ? 0 : MAX(qp->rq.segments, 1),
+		.cap.max_inline_data = MAX_INLINE,
+		.qp_type = qp->datagram ? IBV_QPT_UD : IBV_QPT_RC,
+	};
+	struct ibv_qp_init_attr plain = init;
+
+	qp->ibv = ibv_create_qp(qp->pd->ibv, &init);
+	/* No attribute gives a device's limit on inline data. */
+	if (!qp->ibv && errno == EINVAL) {
+		init = plain;
+		init.cap.max_inline_data = 0;
+		qp->ibv = ibv_create_qp(qp->pd->ibv, &init);
+	}
+	if (!qp->ibv)
+		return verbs_error(qp->context, "ibv_create_qp", errno);
+	qp->number = qp->ibv->qp_num;
+	qp->max_inline = MIN(init.cap.max_inline_data, (uint32_t)MAX_INLINE);
+	return 0;
+}
+
+/* A QP that can take receives. It has yet to show its counts in @usage. */
+int qp_create(const struct qp_attr *attr, struct daplt_usage *usage, struct qp **result)
+{
+	struct qp *qp;
+	int error;
+
+	if (attr->datagram && !(attr->pd->context->limits.caps & CAP_DATAGRAM))
+		return EOPNOTSUPP;
+	qp = qp_alloc(attr);
+	if (!qp)
+		return ENOMEM;
+	qp->sq.usage = &usage->requests;
+	qp->rq.usage = &usage->receives;
+	error = qp_attach(qp, attr) ?: qp_create_verbs(qp);
+	if (!error && qp->srq)
+		error = srq_add_qp(qp);
+	if (!error && qp->datagram)
+		error = qp_open_datagram(qp);
+	if (error) {
+		qp_stop(qp);
+		qp_free(qp);
+		return error;
+	}
+	*result = qp;
+	return 0;
+}
+
+/* For a QP that takes the place of another, which has nothing outstanding any more. */
+void qp_show_usage(struct qp *qp, struct daplt_usage *usage)
+{
+	usage->capacity = qp->sq.depth + qp->rq.depth;
+	usage->requests = (struct daplt_queue_usage){ qp->sq.posted, qp->sq.done };
+	usage->receives = (struct daplt_queue_usage){ qp->rq.posted, qp->rq.done };
+}
+
+/* For a QP that has been stopped. Its slots stay, to flush later posts. */
+void qp_destroy(struct qp *qp)
+{
+	struct siw_signals signals;
+
+	if (!qp->ibv)
+		return;
+	if (qp->srq)
+		srq_remove_qp(qp);
+	siw_hide_signals(&signals, qp);
+	verbs_error(qp->context, "ibv_destroy_qp", ibv_destroy_qp(qp->ibv));
+	siw_restore_signals(&signals);
+	qp->ibv = NULL;
+}
+
+/* For a QP that has been stopped, or NULL. */
+void qp_free(struct qp *qp)
+{
+	if (!qp)
+		return;
+	qp_destroy(qp);
+	if (qp->sq.cq)
+		cq_detach(qp->sq.cq, qp_send_entries(qp));
+	if (qp->srq)
+		pthread_mutex_lock(&qp->srq->owner->lock);
+	if (qp->rq.cq)
+		cq_detach(qp->rq.cq, qp->rq.capacity);
+	if (qp->srq)
+		pthread_mutex_unlock(&qp->srq->owner->lock);
+	srq_put(qp->srq);
+	pd_put(qp->pd);
+	free(qp);
+}

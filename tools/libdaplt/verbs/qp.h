@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * A queue pair, and the record of what is outstanding on it. Posts and changes of
+ * state run under the endpoint's lock, and completions under that of their EVD.
+ */
+#ifndef DAPLT_VERBS_QP_H
+#define DAPLT_VERBS_QP_H
+
+#include "verbs/cq.h"
+#include "verbs/memory.h"
+
+#define NO_WATERMARK	UINT32_MAX
+
+enum slot_state {
+	SLOT_FREE,
+	SLOT_PARKED,	/* outstanding, but the device does not have it */
+	SLOT_POSTED,
+	SLOT_DONE,	/* to be reported, once it is the oldest */
+};
+
+/**
+ * struct slot - one post. Its address is the ID of its work requests.
+ * @event: its completion
+ * @queue: its queue
+ * @held: a datagram's address handle, or a bind's window; referenced
+ * @flags: DAT's completion flags
+ * @state: an &enum slot_state
+ * @parts: its work requests that have yet to complete
+ */
+struct slot {
+	struct event event;
+	struct work_queue *queue;
+	void *held;
+	uint8_t flags;
+	uint8_t state;
+	uint8_t parts;
+};
+
+/* What becomes of a post. */
+enum queue_mode {
+	QUEUE_OPEN,
+	QUEUE_REFUSE,
+	QUEUE_PARK,	/* it waits, for the QP to be ready or for the flush */
+	QUEUE_FLUSH,
+};
+
+/**
+ * struct work_queue - the requests or the receives of a QP
+ * @qp: the QP
+ * @cq: where they complete
+ * @events: that CQ's queue of events
+ * @usage: where the module sees the counts
+ * @slots: a ring of @depth
+ * @depth: the most posts that can be outstanding
+ * @capacity: the most work requests
+ * @segments: the most in one post
+ * @refused_flags: completion flags that the endpoint does not allow
+ * @forced_flags: and those that every post has
+ * @mode: an &enum queue_mode. This and the next three are the poster's.
+ * @next: the slot of the next post
+ * @posted: counts posts
+ * @extra_posted: counts the work requests past each post's first
+ * @oldest: the next slot to be reported. This and the rest are under the EVD's lock.
+ * @done: counts the posts that have been reported
+ * @extra_done: counts those extra work requests as they complete
+ * @held: completions wait for the connection's ESTABLISHED
+ * @failed: one has failed, so a bind behind it cannot have succeeded
+ * @draining: the module waits to hear that @done has reached @drain_at
+ * @drain_at: see @draining
+ */
+struct work_queue {
+	struct qp *qp;
+	struct cq *cq;
+	struct event_queue *events;
+	struct daplt_queue_usage *usage;
+	struct slot *slots;
+	uint32_t depth;
+	uint32_t capacity;
+	uint8_t segments;
+	uint8_t refused_flags;
+	uint8_t forced_flags;
+
+	uint8_t mode;
+	struct slot *next;
+	uint32_t posted;
+	uint32_t extra_posted;
+
+	struct slot *oldest;
+	uint32_t done;
+	uint32_t extra_done;
+	bool held;
+	bool failed;
+	bool draining;
+	uint32_t drain_at;
+};
+
+/* What a QP is made for. The caller keeps each of the objects for the length of the call. */
+struct qp_attr {
+	struct object *owner;
+	struct pd *pd;
+	struct cq_set *request_cqs;
+	struct cq_set *recv_cqs;
+	struct srq *srq;
+	uint32_t request_depth;
+	uint32_t recv_depth;
+	uint32_t request_segments;
+	uint32_t recv_segments;
+	uint32_t max_message;
+	uint8_t reads_in;
+	uint8_t reads_out;
+	bool datagram;
+	bool quiet_requests;
+	bool quiet_receives;
+	bool solicited;
+};
+
+/**
+ * struct qp - a queue pair
+ * @ibv: the verbs object
+ * @context: its PD's
+ * @pd: referenced
+ * @owner: the endpoint
+ * @serial: the endpoint's
+ * @number: the device's
+ * @max_message: the longest send
+ * @max_inline: the longest that is copied into its work request
+ * @reads_in: the limit on RDMA reads to serve; negotiated, once it is open
+ * @reads_out: and on those to issue
+ * @datagram: it is a UD QP
+ * @prepared: it has left RESET, so the device may act on it
+ * @open: its connection has been established
+ * @stopped: it is being flushed, or has been, and reports no more to the module
+ * @failed: a transfer or the QP has failed
+ * @traffic: the module has been told of a message that came before ESTABLISHED
+ * @left_srq: the device has said that it takes no more shared receives
+ * @soft_watermark: for one asynchronous event, or NO_WATERMARK
+ * @hard_watermark: breaks the connection, or NO_WATERMARK
+ * @sq: requests
+ * @rq: receives. With an SRQ it has only its CQ.
+ * @segments: of each receive, while it may have to be posted again
+ * @srq: referenced, or NULL
+ * @srq_link: in that one's list, while the QP may take its receives
+ * @srq_mark: it has no shared receive that is older than this
+ * @early: shared receives that wait for ESTABLISHED
+ * @windows: those that only this QP serves; under the memory lock
+ * @deferred: requests that wait behind a bind; see rxe.c
+ */
+struct qp {
+	struct ibv_qp *ibv;
+	struct context *context;
+	struct pd *pd;
+	struct object *owner;
+	uint32_t serial;
+	uint32_t number;
+	uint32_t max_message;
+	uint32_t max_inline;
+	uint8_t reads_in;
+	uint8_t reads_out;
+	bool datagram;
+	bool prepared;
+	bool open;
+	bool stopped;
+	bool failed;
+	bool traffic;
+	bool left_srq;
+	uint32_t soft_watermark;
+	uint32_t hard_watermark;
+	struct work_queue sq;
+	struct work_queue rq;
+	struct ibv_sge *segments;
+	struct srq *srq;
+
+	LIST_ENTRY(qp) srq_link;
+	uint64_t srq_mark;
+
+	TAILQ_HEAD(, srq_slot) early;
+	LIST_HEAD(, window) windows;
+	STAILQ_HEAD(, deferred) deferred;
+};
+
+int qp_create(const struct qp_attr *attr, struct daplt_usage *usage, struct qp **result);
+void qp_show_usage(struct qp *qp, struct daplt_usage *usage);
+void qp_destroy(struct qp *qp);
+void qp_free(struct qp *qp);
+
+static inline uint32_t queue_outstanding(const struct work_queue *queue)
+{
+	uint32_t done = load_acquire(queue->done);
+
+	return READ_ONCE(queue->posted) - done;
+}
+
+static inline struct slot *slot_after(const struct work_queue *queue, struct slot *slot)
+{
+	return ++slot < queue->slots + queue->depth ? slot : queue->slots;
+}
+
+/* A receive's own entries. Its event's length has their number until it completes. */
+static inline struct ibv_sge *slot_segments(const struct qp *qp, const struct slot *slot)
+{
+	return qp->segments + (slot - qp->rq.slots) * qp->rq.segments;
+}
+
+static inline void qp_report(struct qp *qp, enum daplt_report report)
+{
+	if (!READ_ONCE(qp->stopped))
+		qp->context->ops->report(qp->owner, qp->number, report);
+}
+
+#endif

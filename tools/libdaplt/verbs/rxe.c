@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/locate.h"
+#include "verbs/complete.h"
+#include "verbs/rxe.h"
+#include "verbs/srq.h"
+
+#define RXE_VENDOR	0xffffff
+#define MAX_KMALLOC	(4 << 20)
+#define TASKLET_MS	100
+#define DATAGRAM_PAUSE_US	100
+#define DATAGRAM_PAUSES		10000
+
+struct deferred {
+	STAILQ_ENTRY(deferred) link;
+	struct ibv_send_wr wr;
+	struct ibv_sge sges[];
+};
+
+void rxe_detect(struct context *context)
+{
+	if (context->limits.attr.vendor_id != RXE_VENDOR)
+		return;
+	context->driver = DRIVER_RXE;
+	/* It describes an MR in one kmalloc() of 16 bytes a page, and warns if that is too big. */
+	context->limits.max_lmr_length = (uint64_t)(MAX_KMALLOC / 16 - 1) * getpagesize();
+}
+
+/*
+ * The rxe of Linux 6.1 signals from a tasklet that lives in the CQ, and frees the
+ * CQ without killing it. A completion that was taken from an armed CQ shows that
+ * it may still be due; and one that has started may not have returned.
+ */
+void rxe_before_destroy_cq(struct cq *cq)
+{
+	struct context *context = cq->set->context;
+	struct pollfd channel = { .fd = cq->set->channel->fd, .events = POLLIN };
+
+	if (!context->softirq || !(cq->polled || cq->events))
+		return;
+	while (cq->polled && poll(&channel, 1, TASKLET_MS) > 0 && channel.revents == POLLIN)
+		cq_set_arm(cq->set, 1);
+	context->ops->synchronize(context->owner);
+}
+
+/* There the error state turns packets away, but does not wait for one that is being placed. */
+void rxe_await_receiver(struct qp *qp)
+{
+	if (qp->context->softirq)
+		qp->context->ops->synchronize(qp->context->owner);
+}
+
+/*
+ * Lets the datagrams that have been posted leave, which depends on no peer. An
+ * adapter reads one at once, so programs such as dtestx free its memory without
+ * waiting for a completion; but rxe reads it later, from a worker.
+ */
+void rxe_await_datagrams(struct qp *qp)
+{
+	if (qp->context->driver != DRIVER_RXE || !qp->datagram)
+		return;
+	queue_poll(&qp->sq);
+	for (int i = 0; i < DATAGRAM_PAUSES && queue_outstanding(&qp->sq); i++) {
+		usleep(DATAGRAM_PAUSE_US);
+		queue_poll(&qp->sq);
+	}
+}
+
+/* Its responder fails without a word. */
+bool rxe_has_failed(struct qp *qp)
+{
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+
+	return qp->context->driver == DRIVER_RXE && !ibv_query_qp(qp->ibv, &attr, IBV_QP_STATE, &init) &&
+	       attr.qp_state == IBV_QPS_ERR;
+}
+
+/*
+ * For a QP whose requests have stalled: whether its device has had RNR NAKs since
+ * it had @rnr_naks. If the peer's host is there too, a send is waiting for a receive.
+ */
+bool rxe_peer_is_slow(struct qp *qp, uint64_t *rnr_naks)
+{
+	struct ibv_send_wr refused = { .opcode = IBV_WR_BIND_MW, .invalidate_rkey = 1 }, *bad;
+	uint64_t before = *rnr_naks;
+	char text[32];
+
+	if (qp->context->driver != DRIVER_RXE)
+		return false;
+	/* Linux 6.1 can miss the end of a fence. A refused post still rings the doorbell. */
+	ibv_post_send(qp->ibv, &refused, &bad);
+	if (!read_attribute(text, sizeof(text), RDMA_CLASS "/%s/ports/%u/hw_counters/rcvd_rnr_err",
+			    qp->context->ibv->device->name, qp->context->port))
+		return true;
+	*rnr_naks = strtoull(text, NULL, 10);
+	return *rnr_naks != before;
+}
+
+/* Each QP takes shared receives in order, and one at a time. */
+static bool rxe_may_be_filling(const struct srq *srq, uint64_t sequence)
+{
+	const struct qp *qp;
+
+	LIST_FOREACH(qp, &srq->qps, srq_link)
+		if (qp->srq_mark < sequence)
+			return true;
+	return false;
+}
+
+/*
+ * A QP that stops in mid-message drops the shared receive that it had taken. One
+ * that a later receive has passed, and that no running QP can have, is such a one.
+ * Under the SRQ's own lock.
+ */
+void rxe_repost_dropped(struct srq *srq)
+{
+	struct srq_slot *slot;
+
+	if (srq->pd->context->driver != DRIVER_RXE)
+		return;
+	while ((slot = TAILQ_FIRST(&srq->posted)) && slot->sequence < srq->newest &&
+	       slot->sequence <= srq->left_at && !rxe_may_be_filling(srq, slot->sequence))
+		if (srq_give(srq, slot))
+			break;
+}
+
+/*
+ * rxe does a bind ahead of the requests before it, and again if one of those is
+ * retried, when it fails. So a bind waits here until it is the oldest, and later
+ * requests wait behind it. The list is under the lock of the requests' EVD.
+ */
+bool rxe_defer_request(struct qp *qp, const struct ibv_send_wr *wr)
+{
+	struct slot *slot = to_pointer(wr->wr_id);
+	struct cq *cq = qp->sq.cq;
+	struct deferred *deferred;
+	bool waits;
+
+	if (qp->context->driver != DRIVER_RXE)
+		return false;
+	cq_set_lock(cq->set);
+	cq_poll(cq);
+	waits = !STAILQ_EMPTY(&qp->deferred) || (wr->opcode == IBV_WR_BIND_MW && slot != qp->sq.oldest);
+	deferred = waits ? malloc(sizeof(*deferred) + wr->num_sge * sizeof(*wr->sg_list)) : NULL;
+	if (waits)
+		slot->state = SLOT_PARKED;
+	if (deferred) {
+		deferred->wr = *wr;
+		deferred->wr.sg_list = deferred->sges;
+		for (int i = 0; i < wr->num_sge; i++)
+			deferred->sges[i] = wr->sg_list[i];
+		STAILQ_INSERT_TAIL(&qp->deferred, deferred, link);
+	} else if (waits) {
+		from_errno(ENOMEM);
+		qp->sq.mode = QUEUE_PARK;
+		qp_fail(qp);
+	}
+	cq_set_unlock(cq->set, false);
+	return waits;
+}
+
+/* A request leaves the list only once it is posted, so that a new one cannot pass it. */
+void rxe_post_deferred(struct qp *qp)
+{
+	struct deferred *deferred;
+
+	while (!qp->sq.failed && (deferred = STAILQ_FIRST(&qp->deferred))) {
+		struct slot *slot = to_pointer(deferred->wr.wr_id);
+
+		if (deferred->wr.opcode == IBV_WR_BIND_MW && slot != qp->sq.oldest)
+			break;
+		slot->state = SLOT_POSTED;
+		qp_send(qp, &deferred->wr);
+		STAILQ_REMOVE_HEAD(&qp->deferred, link);
+		free(deferred);
+	}
+}
+
+/* For a QP that is stopping. Their slots stay parked, for the flush. */
+void rxe_drop_deferred(struct qp *qp)
+{
+	struct deferred *deferred;
+
+	if (!load_acquire(STAILQ_FIRST(&qp->deferred)))
+		return;
+	guard(&qp->sq.cq->set->owner->lock);
+	while ((deferred = STAILQ_FIRST(&qp->deferred))) {
+		STAILQ_REMOVE_HEAD(&qp->deferred, link);
+		free(deferred);
+	}
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* How rxe differs from an adapter. On any other device these do nothing. */
+#ifndef DAPLT_VERBS_RXE_H
+#define DAPLT_VERBS_RXE_H
+
+#include "verbs/qp.h"
+
+void rxe_detect(struct context *context);
+void rxe_before_destroy_cq(struct cq *cq);
+void rxe_await_receiver(struct qp *qp);
+void rxe_await_datagrams(struct qp *qp);
+bool rxe_has_failed(struct qp *qp);
+bool rxe_peer_is_slow(struct qp *qp, uint64_t *rnr_naks);
+void rxe_repost_dropped(struct srq *srq);
+bool rxe_defer_request(struct qp *qp, const struct ibv_send_wr *wr);
+void rxe_post_deferred(struct qp *qp);
+void rxe_drop_deferred(struct qp *qp);
+
+/* Returns true if @wr has been kept, to be posted later. */
+static inline bool rxe_defer(struct qp *qp, const struct ibv_send_wr *wr)
+{
+	return unlikely(wr->opcode == IBV_WR_BIND_MW || load_acquire(STAILQ_FIRST(&qp->deferred))) &&
+	       rxe_defer_request(qp, wr);
+}
+
+/* For a queue whose oldest post has changed. */
+static inline void rxe_resume(struct work_queue *queue)
+{
+	if (queue == &queue->qp->sq && unlikely(!STAILQ_EMPTY(&queue->qp->deferred)))
+		rxe_post_deferred(queue->qp);
+}
+
+/* A responder cannot repeat a read once it has had an empty read or write. */
+static inline void rxe_adjust_empty(const struct context *context, struct ibv_send_wr *wr)
+{
+	if (context->driver == DRIVER_RXE && wr->opcode != IBV_WR_SEND &&
+	    wr->opcode != IBV_WR_SEND_WITH_INV)
+		wr->send_flags |= IBV_SEND_FENCE;
+}
+
+/*
+ * A receive that is too short fails as a malformed or an invalid request. The post
+ * was checked, so only freeing its LMR could have had the same effect.
+ */
+static inline enum ibv_wc_status rxe_receive_status(const struct context *context,
+						    enum ibv_wc_status status)
+{
+	if (context->driver == DRIVER_RXE &&
+	    (status == IBV_WC_LOC_QP_OP_ERR || status == IBV_WC_REM_INV_REQ_ERR))
+		return IBV_WC_LOC_LEN_ERR;
+	return status;
+}
+
+/* That of Linux 6.1 keeps them, and never says that it has left an SRQ. */
+static inline bool rxe_flushes_receives(const struct context *context)
+{
+	return !context->softirq;
+}
+
+#endif
