@@ -111,7 +111,9 @@ static void show_objects(int fd, uint32_t ia)
 		pinned += object.out_pinned;
 		lmrs += object.out_type == DAPLT_TYPE_LMR;
 		rmrs += object.out_type == DAPLT_TYPE_RMR;
-		object = (struct daplt_list_objects){ sizeof(object), ia, object.out_handle };
+		object = (struct daplt_list_objects){
+			.size = sizeof(object), .ia = ia, .after = object.out_handle
+		};
 	}
 	json_close(']');
 	say("  memory        pinned %llu bytes  LMRs %u  RMRs %u", pinned, lmrs, rmrs);
@@ -176,7 +178,7 @@ static size_t list_ias(int fd, unsigned long pid, struct daplt_list_ias **ias)
 			*ias = checked(reallocarray(*ias, count + 1, sizeof(ia)));
 			(*ias)[count++] = ia;
 		}
-		ia = (struct daplt_list_ias){ sizeof(ia), ia.out_id };
+		ia = (struct daplt_list_ias){ .size = sizeof(ia), .after = ia.out_id };
 	}
 	if (errno != ENOENT)
 		fail("cannot list the IAs: %s", strerror(errno));
