@@ -108,7 +108,9 @@ class Guest:
                 "PEER_ADDRESS": f"192.0.2.{other}", "PEER_ADDRESS6": f"2001:db8::{other}",
                 "RIG_ADDRESS": f"198.51.100.{side}", "RIG_PEER_ADDRESS": f"198.51.100.{other}"}
         if options.coverage == "gcov":
-            result |= {"GCOV_PREFIX": "/tmp/gcov-provider", "GCOV_PREFIX_STRIP": "99"}
+            # Counters keep their path below obj/, because file names repeat across folders.
+            result |= {"GCOV_PREFIX": "/tmp/gcov-provider",
+                       "GCOV_PREFIX_STRIP": str(len((self.build / "obj").parts) - 1)}
         return result | dict(setting.partition("=")[::2] for setting in options.env)
 
     def write_job(self, command: str) -> None:
