@@ -50,7 +50,9 @@ uninstall-dkms:
 	$(if $(DESTDIR),,$(dkms_remove))
 	rm -rf "$(dkms_tree)"
 
-dkms_remove = if [ -n "$$(dkms status daplt/$(VERSION))" ]; then dkms remove daplt/$(VERSION) --all; fi
+# Every release, because a module of an earlier one may not serve this provider.
+dkms_remove = for old in $$(dkms status daplt | sed -n 's|^\(daplt/[^,:]*\).*|\1|p' | sort -u); \
+	do dkms remove $$old --all || exit; done
 
 # dpkg-buildpackage cleans its tree and writes beside it, so it gets a copy.
 deb:
