@@ -76,6 +76,7 @@ struct event {
  * @depth: of all the work queues that complete here
  * @notifying: the events up to the last that was not quiet
  * @notified: there has been such an event since this was cleared
+ * @unsignalled: it has a completion for which a CQ may have given no signal
  * @discards: it is nobody's, and keeps nothing
  * @changed: for whoever adds events from outside the EVD's own calls, before unlocking
  */
@@ -89,6 +90,7 @@ struct event_queue {
 	uint32_t depth;
 	uint32_t notifying;
 	bool notified;
+	bool unsignalled;
 	bool discards;
 	void (*changed)(struct event_queue *queue, bool wake);
 };

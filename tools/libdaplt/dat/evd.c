@@ -33,6 +33,8 @@ static void evd_changed(struct event_queue *queue, bool wake)
 {
 	struct evd *evd = container_of(queue, struct evd, queue);
 
+	wake |= queue->unsignalled;
+	queue->unsignalled = false;
 	evd_show(evd);
 	if (wake && (evd->has_waiter || (evd->cno && evd->ring->state == DAPLT_RING_READY)))
 		evd_notify(evd);

@@ -116,7 +116,7 @@ void qp_read_completion(struct qp *qp, const struct ibv_wc *wc, struct event *ev
 	}
 }
 
-/* A failure is always reported, and always notifies. */
+/* A failure is always reported, and always notifies, though rxe does not solicit it. */
 static noinline void slot_settle(struct work_queue *queue, struct slot *slot)
 {
 	struct event *event = &slot->event;
@@ -127,6 +127,7 @@ static noinline void slot_settle(struct work_queue *queue, struct slot *slot)
 		event->length = 0;
 		slot->flags = 0;
 		queue->failed = true;
+		queue->events->unsignalled = true;
 	}
 	if (event->type != EVENT_BIND)
 		ah_put(slot->held);

@@ -149,7 +149,7 @@ int region_create(struct pd *pd, uint64_t address, uint64_t length, uint32_t rig
 		return EINVAL;
 	if (length > context->limits.max_lmr_length)
 		return EMSGSIZE;
-	if (context->limits.caps & (CAP_PZ_WINDOW | CAP_EP_WINDOW))
+	if (region_is_bindable(context, rights))
 		access |= IBV_ACCESS_MW_BIND;
 	error = memory_register(pd, address, length, access, &mr);
 	if (error)

@@ -101,6 +101,12 @@ static inline struct region *region_find(const struct context *context, uint32_t
 	return likely(load_acquire(region->pd) && region->id == id) ? region : NULL;
 }
 
+/* Whether memory windows can be bound to such an MR. Linux pins that kind for writing. */
+static inline bool region_is_bindable(const struct context *context, uint32_t rights)
+{
+	return rights & LOCAL_WRITE && context->limits.caps & (CAP_PZ_WINDOW | CAP_EP_WINDOW);
+}
+
 static inline bool range_contains(uint64_t address, uint64_t length, const DAT_LMR_TRIPLET *segment)
 {
 	uint64_t offset = segment->virtual_address - address;

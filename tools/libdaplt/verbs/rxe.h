@@ -51,6 +51,12 @@ static inline enum ibv_wc_status rxe_receive_status(const struct context *contex
 	return status;
 }
 
+/* It checks a transfer through a memory window against the range of the whole MR. */
+static inline bool rxe_ignores_window_range(const struct context *context)
+{
+	return context->driver == DRIVER_RXE;
+}
+
 /* That of Linux 6.1 keeps them, and never says that it has left an SRQ. */
 static inline bool rxe_flushes_receives(const struct context *context)
 {

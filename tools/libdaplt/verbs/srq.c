@@ -265,12 +265,15 @@ void srq_remove_qp(struct qp *qp)
 
 static void srq_report(struct cq *cq, struct srq_slot *slot, bool quiet)
 {
+	struct event_queue *events = cq->set->events;
 	struct srq *srq = cq->srq;
 
 	if (slot->event.status)
 		slot->event.length = 0;
-	if (cq->set->events)
-		queue_push(cq->set->events, &slot->event, quiet && !slot->event.status);
+	if (events) {
+		queue_push(events, &slot->event, quiet && !slot->event.status);
+		events->unsignalled |= slot->event.status;
+	}
 	guard(&srq->lock);
 	TAILQ_INSERT_HEAD(&srq->free, slot, link);
 	srq->used--;

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "verbs/complete.h"
+#include "verbs/rxe.h"
 #include "verbs/window.h"
 
 /**
@@ -19,8 +20,8 @@
  * @region: its LMR, which it keeps busy
  * @binding: the RMR, or NULL once it has let go
  * @queued_on: the CQs where its bind has yet to complete, or NULL
- * @mw: the verbs object, unless it has @mr or has passed this one on
- * @mr: see @mw
+ * @mw: its memory window, unless it needs none or has passed it on
+ * @mr: a registration of just its range, unless @mw can be bound to the LMR's
  * @previous: the window that had @mw, whose key works until the bind completes
  * @link: in the list of the only QP that serves it, if @ep_scope
  * @ep_scope: see @link
@@ -90,7 +91,7 @@ static void window_revoke(struct window *window)
 	window_unlink(window);
 	if (!window->queued_on)
 		window_free(window);
-	else
+	else if (!window->mw)
 		memory_deregister(window->pd, &window->mr);
 }
 
@@ -188,29 +189,37 @@ static int bind_check(const struct region *region, const struct pd *pd, const st
 	return 0;
 }
 
-/* Gives @window its key, and a verbs object unless it can take over that of @idle. */
-static int window_make_key(struct window *window, bool ep_scope, const struct window *idle)
+static int window_register(struct window *window, int access)
 {
 	const DAT_LMR_TRIPLET *segment = &window->bind.segment;
-	struct context *context = window->pd->context;
-	int error;
 
-	if (idle) {
-		window->bind.key = ibv_inc_rkey(idle->bind.key);
-	} else if (ep_scope || context->limits.caps & CAP_PZ_WINDOW) {
+	return memory_register(window->pd, segment->virtual_address, segment->segment_length, access,
+			       &window->mr);
+}
+
+/* Gives @window its key, and its verbs objects but for a memory window that @idle has. */
+static int window_make_key(struct window *window, bool ep_scope, const struct window *idle)
+{
+	struct context *context = window->pd->context;
+	int access = memory_access(context, window->bind.rights & REMOTE_RIGHTS), error = 0;
+	bool bindable = region_is_bindable(context, window->region->rights);
+
+	if (!ep_scope && !(bindable && context->limits.caps & CAP_PZ_WINDOW)) {
+		error = window_register(window, access);
+		window->bind.key = error ? 0 : window->mr->rkey;
+		return error;
+	}
+	if (!bindable || rxe_ignores_window_range(context))
+		error = window_register(window, IBV_ACCESS_MW_BIND | (access & IBV_ACCESS_LOCAL_WRITE));
+	if (error)
+		return error;
+	if (!idle) {
 		window->mw = ibv_alloc_mw(window->pd->ibv, ep_scope ? IBV_MW_TYPE_2 : IBV_MW_TYPE_1);
 		if (!window->mw)
 			return verbs_error(context, "ibv_alloc_mw", errno);
-		window->bind.key = ibv_inc_rkey(window->mw->rkey);
-	} else {
-		error = memory_register(window->pd, segment->virtual_address, segment->segment_length,
-					memory_access(context, window->bind.rights & REMOTE_RIGHTS),
-					&window->mr);
-		if (error)
-			return error;
-		window->bind.key = window->mr->rkey;
 	}
-	return tsearch(&window->bind.key, &context->windows, window_compare) ? 0 : ENOMEM;
+	window->bind.key = ibv_inc_rkey(idle ? idle->bind.key : window->mw->rkey);
+	return 0;
 }
 
 /* Binds to a new window, for a bind that is about to be queued on @qp. A failure changes nothing. */
@@ -218,8 +227,8 @@ static int binding_replace(struct binding *binding, struct qp *qp, struct bind *
 {
 	struct region *region = region_find(qp->context, bind->segment.lmr_context);
 	struct window *old = binding->window, *window;
-	bool reuse = old && old->mw && !old->queued_on && !binding->ep_scope;
 	int error = bind_check(region, binding->pd, bind);
+	bool reuse;
 
 	if (error)
 		return error;
@@ -228,7 +237,11 @@ static int binding_replace(struct binding *binding, struct qp *qp, struct bind *
 		return ENOMEM;
 	*window = (struct window){ .bind = *bind, .pd = pd_get(binding->pd), .region = region };
 	region->windows++;
+	reuse = old && old->mw && !old->queued_on && !binding->ep_scope &&
+		region_is_bindable(qp->context, region->rights);
 	error = window_make_key(window, binding->ep_scope, reuse ? old : NULL);
+	if (!error && !tsearch(&window->bind.key, &qp->context->windows, window_compare))
+		error = ENOMEM;
 	if (error) {
 		window_free(window);
 		return error;
@@ -260,7 +273,7 @@ static void window_build_bind(const struct window *window, struct ibv_send_wr *w
 
 	wr->bind_mw.mw = window->mw;
 	wr->bind_mw.rkey = window->bind.key;
-	info->mr = window->region->mr;
+	info->mr = window->mr ?: window->region->mr;
 	info->addr = window->bind.segment.virtual_address;
 	info->length = window->bind.segment.segment_length;
 	info->mw_access_flags = memory_access(window->pd->context, window->bind.rights) &
