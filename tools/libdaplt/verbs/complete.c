@@ -109,7 +109,7 @@ void qp_read_completion(struct qp *qp, const struct ibv_wc *wc, struct event *ev
 		qp_read_failure(qp, wc, event);
 	} else if (event->type == EVENT_RECV) {
 		event->length = wc->byte_len;
-		if (unlikely(wc->wc_flags & (IBV_WC_WITH_IMM | IBV_WC_WITH_INV)))
+		if (unlikely(wc->wc_flags & (IBV_WC_WITH_IMM | rxe_invalidated_flag(qp->context))))
 			qp_read_extras(qp, wc, event);
 		if (unlikely(qp->rq.held))
 			qp_note_traffic(qp);

@@ -51,6 +51,12 @@ static inline enum ibv_wc_status rxe_receive_status(const struct context *contex
 	return status;
 }
 
+/* The flag for an invalidation in a completion. rxe gives it the kernel's own value. */
+static inline unsigned int rxe_invalidated_flag(const struct context *context)
+{
+	return IBV_WC_WITH_INV | (context->driver == DRIVER_RXE ? IBV_WC_IP_CSUM_OK : 0);
+}
+
 /* It checks a transfer through a memory window against the range of the whole MR. */
 static inline bool rxe_ignores_window_range(const struct context *context)
 {

@@ -485,3 +485,23 @@ TEST(ep_free_with_completions_queued)
 	EXPECT_EQ(event.event_data.dto_completion_event_data.user_cookie.as_64, 2);
 	EXPECT_EQ(event.event_data.dto_completion_event_data.ep_handle, pair.server_ep);
 }
+
+/* What the adapter has finished is reported as such, and the rest is flushed. */
+TEST(ep_free_reports_every_post)
+{
+	const int arrived = 8, posted = 12;
+
+	pair_start(&pair);
+	for (int i = 0; i < posted; i++)
+		EXPECT_OK(post_recv(pair.server_ep, slot(node, i), i));
+	for (int i = 0; i < arrived; i++)
+		send_from_client(i);
+	/* A read is served after the messages before it, wherever a send completes early. */
+	fill_pattern(node->buffer.data + NODE_BUFFER_SIZE - 8, 8, 1);
+	client_read(&pair, remote_segment(&node->buffer, NODE_BUFFER_SIZE - 8, 8), 1);
+	EXPECT_OK(dat_ep_free(pair.server_ep));
+	for (int i = 0; i < posted; i++)
+		EXPECT_DTO_STATUS(node->recv_evd, i,
+				  i < arrived ? DAT_DTO_SUCCESS : DAT_DTO_ERR_FLUSHED);
+	EXPECT_NO_EVENT(node->recv_evd);
+}

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Remote memory regions. The server binds windows, and the client uses them. */
+#include <sys/mman.h>
+
 #include "conformance.h"
 
 #define REMOTE_RIGHTS	(DAT_MEM_PRIV_REMOTE_READ_FLAG | DAT_MEM_PRIV_REMOTE_WRITE_FLAG)
@@ -110,21 +112,88 @@ TEST(rmr_create_and_query)
 	EXPECT_OK(dat_pz_free(pz));
 }
 
-/* A provider that says it has only the scope of a PZ must not claim more for this RMR. */
-TEST(rmr_create_for_ep)
+static bool has_ep_scope(void)
 {
 	DAT_PROVIDER_ATTR provider;
+
+	query_provider(node, &provider);
+	return provider.rmr_scope_supported != DAT_RMR_SCOPE_PZ;
+}
+
+static void use_ep_scope(void)
+{
+	if (!has_ep_scope())
+		SKIP("the adapter has no windows for one EP");
+	EXPECT_OK(provider_of(node)->rmr_create_for_ep_func(node->pz, &rmr));
+}
+
+/* A scope that the provider does not have is refused, and not widened. */
+TEST(rmr_create_for_ep)
+{
 	struct region window;
 
 	start_with_rmr(PAGE);
 	EXPECT_BAD_HANDLE(provider_of(node)->rmr_create_for_ep_func(memory.lmr, &rmr));
 	EXPECT_BAD_PARAMETER(provider_of(node)->rmr_create_for_ep_func(node->pz, NULL));
-	EXPECT_OK(provider_of(node)->rmr_create_for_ep_func(node->pz, &rmr));
-	query_provider(node, &provider);
-	EXPECT_EQ(query_rmr().rmr_scope, provider.rmr_scope_supported == DAT_RMR_SCOPE_PZ ?
-		  DAT_RMR_SCOPE_PZ : DAT_RMR_SCOPE_EP);
+	if (!has_ep_scope()) {
+		EXPECT_RET(provider_of(node)->rmr_create_for_ep_func(node->pz, &rmr),
+			   DAT_MODEL_NOT_SUPPORTED);
+		return;
+	}
+	use_ep_scope();
+	EXPECT_EQ(query_rmr().rmr_scope, DAT_RMR_SCOPE_EP);
 	window = bind_window(0, PAGE, REMOTE_RIGHTS);
 	use_window(&window);
+}
+
+TEST(rmr_for_ep_serves_no_other_ep)
+{
+	struct region window;
+	struct pair first;
+
+	start_with_rmr(2 * PAGE);
+	use_ep_scope();
+	window = bind_window(100, PAGE, REMOTE_RIGHTS);
+	first = pair;
+	pair.client_ep = make_ep(&pair.client, NULL);
+	pair.server_ep = make_ep(node, NULL);
+	pair_connect(&pair);
+	expect_closed(&window, 0, 100);
+	expect_ended(node, pair.server_ep);
+
+	pair = first;
+	use_window(&window);
+	expect_closed(&window, PAGE - 1, 2);
+}
+
+TEST(rmr_for_ep_ends_with_its_connection)
+{
+	struct region window;
+
+	start_with_rmr(PAGE);
+	use_ep_scope();
+	window = bind_window(0, PAGE, REMOTE_RIGHTS);
+	EXPECT_OK(dat_ep_disconnect(pair.client_ep, DAT_CLOSE_ABRUPT_FLAG));
+	expect_ended(&pair.client, pair.client_ep);
+	reconnect();
+	EXPECT_EQ(query_rmr().lmr_triplet.segment_length, 0);
+	expect_closed(&window, 0, 100);
+	EXPECT_OK(dat_lmr_free(memory.lmr));
+}
+
+TEST(rmr_bind_read_only_memory)
+{
+	uint8_t *page = map_memory(PAGE);
+	struct region window;
+
+	start_with_rmr(PAGE);
+	bind_window(0, PAGE, REMOTE_RIGHTS);
+	fill_pattern(page, PAGE, 1);
+	EXPECT_SYS(mprotect(page, PAGE, PROT_READ));
+	memory = make_region(node, page, PAGE, DAT_MEM_PRIV_LOCAL_READ_FLAG);
+	window = bind_window(0, 100, DAT_MEM_PRIV_REMOTE_READ_FLAG);
+	client_read(&pair, remote_segment(&window, 0, 100), 1);
+	client_read_refused(&pair, remote_segment(&window, 1, 100));
 }
 
 TEST(rmr_bind_and_query)
@@ -431,6 +500,8 @@ TEST(ep_post_send_with_invalidate_lets_the_lmr_go)
 	struct region window;
 
 	start_with_rmr(PAGE);
+	if (has_ep_scope())
+		use_ep_scope();
 	EXPECT_OK(post_bind(&memory, 0, PAGE, REMOTE_RIGHTS, DAT_COMPLETION_SUPPRESS_FLAG,
 			    &window));
 	/* A message behind the bind shows that it is done, with no look at the request EVD. */
@@ -442,16 +513,22 @@ TEST(ep_post_send_with_invalidate_lets_the_lmr_go)
 	EXPECT_OK(dat_lmr_free(memory.lmr));
 }
 
+/* A peer can invalidate an RMR of EP scope; and on siw any, though the receive does not say so. */
 WINDOW_TEST(ep_post_send_with_invalidate)
 {
 	DAT_DTO_COMPLETION_EVENT_DATA received;
 	struct region window;
 
 	start_with_rmr(length);
+	if (has_ep_scope())
+		use_ep_scope();
 	window = bind_window(0, length, REMOTE_RIGHTS);
 	received = send_invalidating(DAT_TRUE, window.rmr_context);
-	EXPECT_EQ(received.operation, DAT_DTO_RECEIVE_WITH_INVALIDATE);
-	EXPECT_EQ(received.rmr_context, window.rmr_context);
+	if (has_ep_scope()) {
+		EXPECT_EQ(received.operation, DAT_DTO_RECEIVE_WITH_INVALIDATE);
+		EXPECT_EQ(received.rmr_context, window.rmr_context);
+		EXPECT_EQ(query_rmr().lmr_triplet.segment_length, 0);
+	}
 
 	/* The RMR can be bound again, and invalidated again. */
 	window = bind_window(0, length, REMOTE_RIGHTS);

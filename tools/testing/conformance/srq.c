@@ -368,6 +368,52 @@ TEST(srq_survives_a_freed_ep)
 	EXPECT_EQ(pass_messages(DEPTH), (1 << DEPTH) - 1);
 }
 
+/* Nobody has looked at these completions when their EP goes, and others keep the SRQ in use. */
+TEST(srq_loses_nothing_with_a_connected_ep)
+{
+	const int arrived = 5;
+	DAT_EP_HANDLE other;
+	uint64_t slots = 0;
+
+	start_with_srq();
+	other = pair.client_ep;
+	add_connection();
+	post_slots(0, DEPTH);
+	for (int i = 0; i < arrived; i++)
+		send_message(pair.client_ep, i);
+	fill_pattern(server->buffer.data + DEPTH * SLOT, 8, 1);
+	client_read(&pair, remote_segment(&server->buffer, DEPTH * SLOT, 8), 1);
+	EXPECT_OK(dat_ep_free(pair.server_ep));
+
+	for (int i = 0; i < arrived; i++) {
+		EXPECT_EQ(EXPECT_DTO(server->recv_evd, i).ep_handle, pair.server_ep);
+		slots |= 1 << i;
+	}
+	EXPECT_EQ(query_srq().available_dto_count, DEPTH - arrived);
+	pair.client_ep = other;
+	EXPECT_EQ(slots | pass_messages(DEPTH - arrived), (1 << DEPTH) - 1);
+}
+
+/* Events outlive their EP for so long that its handle may mean another. */
+TEST(srq_events_outlive_their_ep)
+{
+	DAT_EP_HANDLE named;
+
+	start_with_srq();
+	post_slots(0, 1);
+	send_message(pair.client_ep, 0);
+	pair_disconnect(&pair);
+	EXPECT_OK(dat_ep_free(pair.server_ep));
+	for (int i = 0; i < 300; i++)
+		EXPECT_OK(dat_ep_free(make_srq_ep(server, srq)));
+	EXPECT_EQ(query_srq().available_dto_count, 0);
+	named = EXPECT_DTO(server->recv_evd, 0).ep_handle;
+	EXPECT(!named || named == pair.server_ep);
+	named = EXPECT_EVENT(server->async_evd, DAT_ASYNC_ERROR_EP_BROKEN).event_data
+		.asynch_error_event_data.dat_handle;
+	EXPECT(!named || named == pair.server_ep);
+}
+
 TEST(srq_survives_a_reset_ep)
 {
 	start_with_srq();

@@ -202,6 +202,8 @@ static void connect_and_stop(void *arg)
 			       sizeof(window), &window));
 	raise(SIGSTOP);
 	EXPECT_OUTCOME(node.conn_evd, ep, ESTABLISHED);
+	if (!IWARP)
+		raise(SIGSTOP);
 	EXPECT_OUTCOME(node.conn_evd, ep, DISCONNECTED);
 	EXPECT_PATTERN(node.buffer.data, KIB, 3);
 }
@@ -227,6 +229,13 @@ TEST(outcome_with_the_initiator_stopped)
 	request = next_request(&node);
 	memcpy(&window, query_request(request).private_data, sizeof(window));
 	EXPECT_OK(dat_cr_accept(request, ep, 0, NULL));
+	/* Only its own process can ready a RoCE QP. Once it has, it need not run. */
+	if (!IWARP) {
+		EXPECT_NO_EVENT(node.conn_evd);
+		EXPECT_SYS(kill(child, SIGCONT));
+		EXPECT_SYS(waitpid(child, &status, WUNTRACED));
+		EXPECT(WIFSTOPPED(status));
+	}
 	EXPECT_OUTCOME(node.conn_evd, ep, ESTABLISHED);
 	fill_pattern(node.buffer.data, KIB, 3);
 	EXPECT_OK(post_write(ep, local_segment(&node.buffer, 0, KIB), window, 1));

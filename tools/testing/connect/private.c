@@ -118,3 +118,36 @@ TEST(data_stays_with_its_request)
 		expect_private_data(params[i].private_data, params[i].private_data_size, 20 + i,
 				    MAX_CONNECT_DATA);
 }
+
+/* The events are taken only when the EP has had all of its connections. */
+TEST(data_stays_with_its_event)
+{
+	const int rounds = 4;
+	uint8_t room[DATA_ROOM];
+	struct pair pair;
+	DAT_CONN_QUAL qualifier = pair_listen(&pair);
+	DAT_EVENT events[rounds];
+
+	for (int i = 0; i < rounds; i++) {
+		DAT_CR_HANDLE request = pair_request(&pair, qualifier);
+		void *data = private_data(room, 30 + i);
+
+		if (i % 2) {
+			EXPECT_OK(dat_cr_reject(request, 30 + i, data));
+		} else {
+			EXPECT_OK(dat_cr_accept(request, pair.server_ep, 30 + i, data));
+			EXPECT_OUTCOME(pair.server.conn_evd, pair.server_ep, ESTABLISHED);
+			EXPECT_OK(dat_ep_disconnect(pair.server_ep, ABRUPT));
+			EXPECT_OUTCOME(pair.server.conn_evd, pair.server_ep, DISCONNECTED);
+		}
+		EXPECT_SOON(state_of(pair.client_ep) == DAT_EP_STATE_DISCONNECTED);
+		pair_reset(&pair);
+	}
+	for (int i = 0; i < rounds; i++) {
+		events[i] = EXPECT_EVENT(pair.client.conn_evd, i % 2 ? PEER_REJECTED : ESTABLISHED);
+		if (!(i % 2))
+			EXPECT_EVENT(pair.client.conn_evd, DISCONNECTED);
+	}
+	for (int i = 0; i < rounds; i++)
+		expect_event_data(events[i], 30 + i, i % 2 ? MAX_REJECT_DATA : MAX_ACCEPT_DATA);
+}

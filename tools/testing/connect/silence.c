@@ -11,7 +11,7 @@
 
 #define CONNECT_TIMEOUT		(2 * SECOND)
 #define DISCONNECT_LIMIT	(5 * SECOND)
-#define GREETING_LIMIT		SECOND
+#define FIRST_FRAME_LIMIT	SECOND
 #define TRANSPORT_LIMIT		(140 * SECOND)
 #define WRITES			6
 
@@ -79,7 +79,7 @@ static void post_writes(struct scene *scene, int which, int count)
 
 static void act_in_silence(struct scene *scene)
 {
-	/* The module looks once a second, and allows a second for each MiB of a request. */
+	/* A request is also allowed a second for each MiB, and the module looks four times in all. */
 	uint64_t stall = scene->peer_timeout + 3 * SECOND, start = now_us();
 	struct responder *responder = &scene->responder;
 	struct order order = { ORDER_IGNORE };
@@ -105,7 +105,7 @@ static void act_in_silence(struct scene *scene)
 		   CONNECT_TIMEOUT);
 	responder_call(responder, ep, CONNECT_TIMEOUT, order);
 	if (IWARP)
-		ep = watch(scene, ACCEPTING, "accept", ONE_OF(ESTABLISHED), 0, GREETING_LIMIT);
+		ep = watch(scene, ACCEPTING, "accept", ONE_OF(ESTABLISHED), 0, FIRST_FRAME_LIMIT);
 	else
 		ep = watch(scene, ACCEPTING, "accept", ONE_OF(ACCEPT_FAILED), scene->peer_timeout,
 			   scene->peer_timeout);
