@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "libdat.h"
+#include "libibverbs.h"
 #include "registry.h"
 
 #define MEMLOCK_USELESS	(256 << 10)
@@ -73,6 +74,16 @@ static void check_module(void)
 	close(fd);
 }
 
+static void check_libibverbs(void)
+{
+	struct fault fault;
+
+	if (load_libibverbs(&fault))
+		check(FAULT, "libibverbs", fault.cause, fault.cure);
+	else
+		check(OK, "libibverbs", "it loads", NULL);
+}
+
 /* Returns what the IA would be on, or NULL. Without the module, only the address is checked. */
 static char *check_path(const char *parameters, struct fault *fault)
 {
@@ -82,7 +93,7 @@ static char *check_path(const char *parameters, struct fault *fault)
 	if (!module_works)
 		return device_locate(parameters, &answer.out_address, fault) ? NULL :
 		       format("%s, not tried", address_text(&answer.out_address, false));
-	if (probe(parameters, &answer, fault))
+	if (probe(parameters, &answer, fault) || probe_verbs(attr->device, fault))
 		return NULL;
 	if (!port_active(attr->device, attr->port)) {
 		set_fault(fault, ENETDOWN, LINK_CURE, "the link of %s is down", attr->device);
@@ -305,6 +316,7 @@ static int doctor(int argc, char **argv)
 	json_open(NULL, '{');
 	json_open("findings", '[');
 	check_module();
+	check_libibverbs();
 	check_ports();
 	check_memlock();
 	check_registry(path, argv + optind);
@@ -325,7 +337,7 @@ const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "check the host and dat.conf, and print the cure for each fault",
 	.help = "Usage: dapltctl doctor [--file FILE] [--verbose] [NAME...]\n"
-		"Check the module, the RDMA ports, the locked-memory limit and dat.conf.\n"
+		"Check the module, libibverbs, the ports, the locked-memory limit and dat.conf.\n"
 		"With NAMEs, try those entries, whatever their provider, and no others.\n\n"
 		"  -f, --file FILE        in place of $DAT_OVERRIDE or " SYSTEM_REGISTRY "\n"
 		"  -v, --verbose          list the unusable entries of other providers too\n",

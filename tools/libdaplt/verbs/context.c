@@ -9,10 +9,9 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "common/uverbs.h"
 #include "verbs/rxe.h"
 #include "verbs/siw.h"
-
-#define UVERBS_NODES	"/dev/infiniband"
 
 /* Turns the @error of a verb, which may be 0, into one of ours. Says what an unusual one was. */
 int verbs_error(const struct context *context, const char *call, int error)
@@ -88,7 +87,6 @@ static int context_find_limits(struct context *context)
 	return 0;
 }
 
-/* libibverbs leaves out a device that it has no provider or no node for, and says nothing. */
 static int context_open_device(struct context *context, const struct daplt_ia_attr *attr,
 			       struct fault *fault)
 {
@@ -107,15 +105,11 @@ static int context_open_device(struct context *context, const struct daplt_ia_at
 
 	if (context->ibv)
 		return 0;
-	if (!found && error != EMFILE)
-		return set_fault(fault, ENOTTY,
-				 "install ibverbs-providers, and make " UVERBS_NODES " available",
-				 "libibverbs does not offer %s", attr->device);
-	if (error == EACCES || error == EPERM)
-		return set_fault(fault, EPERM, "give it mode 0666, as rdma-core's udev rule does",
-				 "no permission to open the node of %s in " UVERBS_NODES,
-				 attr->device);
-	return errno_fault(fault, error == EAGAIN ? ERROR_RDMA_CGROUP : error, "open the RDMA device");
+	if (found ? !!error_limit(error) : error == EMFILE)
+		return uverbs_open_fault(error, fault);
+	if (uverbs_check_node(attr->device, fault))
+		return -1;
+	return found ? uverbs_open_fault(error, fault) : uverbs_no_provider(attr->device, fault);
 }
 
 /* Under the fork lock. Sets @result, for the caller to put, even if it fails. */

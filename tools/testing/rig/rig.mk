@@ -61,7 +61,9 @@ suite := $(firstword $(foreach word,$(T),$(if $(findstring =,$(word)),,$(word)))
 needed := $(or $(filter $(BUILD)/tests/$(suite),$(tests)), \
 	$(if $(filter kunit,$(suite)),$(kunit_module)), \
 	$(if $(filter rig,$(suite)),$(call guest_module,6.12)), \
-	$(if $(filter stock load lint install,$(suite)),$(product)),$(tools) $(tests))
+	$(if $(filter dapltctl,$(suite)),$(filter $(BUILD)/other-abi/%,$(tests))), \
+	$(if $(filter bench,$(suite)),$(datbench)), \
+	$(if $(filter datconf stock load lint install,$(suite)),$(product)),$(tools) $(tests))
 
 prepare: $(product) $(needed) $(helpers) \
 	$(foreach k,$(filter-out host,$(K) $(PEER)),$(BUILD)/kernel/$k/vmlinuz $(call guest_module,$k))
