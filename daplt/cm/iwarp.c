@@ -61,7 +61,8 @@ static void iwarp_settle(struct daplt_conn *conn)
 		return;
 	ia = conn->owner->ia;
 	daplt_qp_put(&iwarp->ref);
-	xa_store(&ia->qps, conn->param.qp_num, iwarp->reclaimed ? xa_mk_value(0) : NULL, GFP_NOWAIT);
+	xa_store(&ia->qps, conn->param.qp_num, iwarp->reclaimed ? xa_mk_value(0) : NULL,
+		 GFP_NOWAIT);
 	if (iwarp->reclaimed)
 		daplt_action_destroy_qp(ia, conn->param.qp_num);
 }
@@ -277,8 +278,6 @@ int daplt_qp_reclaim(struct daplt_ia *ia, void *arg)
 	/* Softirqs are RCU readers. */
 	if (ia->attr.flags & DAPLT_IA_SOFTIRQ)
 		synchronize_rcu_expedited();
-	if (wait_event_killable(iwarp_returned,
-				(ret = iwarp_try_reclaim(ia, cmd->qp_num)) != -EAGAIN))
-		return -EINTR;
-	return ret;
+	return wait_event_killable(iwarp_returned,
+				   (ret = iwarp_try_reclaim(ia, cmd->qp_num)) != -EAGAIN) ?: ret;
 }

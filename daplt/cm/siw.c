@@ -81,13 +81,13 @@ static struct sock *siw_find_socket(const struct rdma_cm_id *id)
 
 #if IS_ENABLED(CONFIG_IPV6)
 	if (local->any.sa_family == AF_INET6)
-		return __inet6_lookup_established(DAPLT_TCP_TABLE, &remote->in6.sin6_addr,
-						  remote->in6.sin6_port, &local->in6.sin6_addr,
-						  ntohs(local->in6.sin6_port), interface, 0);
+		return daplt_tcp_lookup(__inet6_lookup_established, &remote->in6.sin6_addr,
+					remote->in6.sin6_port, &local->in6.sin6_addr,
+					ntohs(local->in6.sin6_port), interface, 0);
 #endif
-	return inet_lookup_established(DAPLT_TCP_TABLE, remote->in.sin_addr.s_addr,
-				       remote->in.sin_port, local->in.sin_addr.s_addr,
-				       local->in.sin_port, interface);
+	return daplt_tcp_lookup(inet_lookup_established, remote->in.sin_addr.s_addr,
+				remote->in.sin_port, local->in.sin_addr.s_addr, local->in.sin_port,
+				interface);
 }
 
 /* The connection's socket, referenced and locked; or NULL. May sleep. */

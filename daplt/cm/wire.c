@@ -126,7 +126,7 @@ static enum daplt_conn_event_type wire_read_datagram(struct rdma_cm_event *from,
 	return DAPLT_CONN_UNREACHABLE;
 }
 
-/* cxgb4 swaps the depths in its event, and erdma leaves them 0. Their QPs keep to the right ones. */
+/* cxgb4 swaps the depths in its event, and erdma leaves them 0. Their QPs are right. */
 static bool wire_reports_depths(const struct ib_device *ib)
 {
 	return daplt_is_siw(ib) || ib->ops.driver_id == RDMA_DRIVER_QEDR;
@@ -140,7 +140,8 @@ static enum daplt_conn_event_type wire_read_connection(struct rdma_cm_id *id,
 	const struct rdma_conn_param *param = &from->param.conn;
 
 	event->data = param->private_data;
-	event->length = event->data ? daplt_siw_data_length(id->device, param->private_data_len) : 0;
+	if (event->data)
+		event->length = daplt_siw_data_length(id->device, param->private_data_len);
 	switch (from->event) {
 	case RDMA_CM_EVENT_CONNECT_RESPONSE:
 		event->negotiated = true;

@@ -42,11 +42,12 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
-/* The first arguments of the TCP socket lookups. */
+/* Calls one of the lookups of established TCP sockets. */
 #ifdef HAVE_TCP_LOOKUP_HASHINFO
-#define DAPLT_TCP_TABLE		&init_net, init_net.ipv4.tcp_death_row.hashinfo
+#define daplt_tcp_lookup(lookup, ...) \
+	lookup(&init_net, init_net.ipv4.tcp_death_row.hashinfo, __VA_ARGS__)
 #else
-#define DAPLT_TCP_TABLE		&init_net
+#define daplt_tcp_lookup(lookup, ...)	lookup(&init_net, __VA_ARGS__)
 #endif
 
 /*

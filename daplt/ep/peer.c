@@ -45,7 +45,8 @@ static void peer_finish(struct daplt_peer *peer, enum daplt_outcome outcome)
 }
 
 /* Returns the outcome, or 0 if there is none yet. */
-static enum daplt_outcome peer_advance(struct daplt_peer *peer, const struct daplt_conn_event *event)
+static enum daplt_outcome peer_advance(struct daplt_peer *peer,
+				       const struct daplt_conn_event *event)
 {
 	struct daplt_path *path = &peer->detail.path;
 	struct daplt_conn *conn = peer->conn;
@@ -56,7 +57,8 @@ static enum daplt_outcome peer_advance(struct daplt_peer *peer, const struct dap
 	case DAPLT_CONN_RESOLVED:
 		if (!peer_is_passive(peer))
 			return daplt_conn_request(conn) ? DAPLT_BROKEN : 0;
-		return daplt_wire_read_route(conn->id, path) ? DAPLT_UNREACHABLE : DAPLT_ESTABLISHED;
+		return daplt_wire_read_route(conn->id, path) ? DAPLT_UNREACHABLE :
+							       DAPLT_ESTABLISHED;
 	case DAPLT_CONN_ESTABLISHED:
 		daplt_wire_read_datagram_path(conn->id, event->datagram, path);
 		return DAPLT_ESTABLISHED;

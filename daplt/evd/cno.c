@@ -109,8 +109,8 @@ static int cno_sleep(struct daplt_cno *cno, u32 emptied, struct daplt_cno_wait *
 	int ret, why;
 
 	why = wait_event_interruptible_hrtimeout(cno->wait,
-						 (ret = cno_take_ready(cno, emptied, cmd)) != -EAGAIN,
-						 timeout);
+						 (ret = cno_take_ready(cno, emptied, cmd)) !=
+						 -EAGAIN, timeout);
 	cmd->timeout_us = daplt_timeout_left(deadline);
 	if (ret != -EAGAIN)
 		return ret;

@@ -11,6 +11,7 @@ static int evd_sleep(struct daplt_evd *evd, struct daplt_evd_wait *cmd)
 	__must_hold(&evd->lock)
 {
 	ktime_t deadline = daplt_deadline(cmd->timeout_us);
+	ktime_t *expires = deadline == KTIME_MAX ? NULL : &deadline;
 	bool timed_out = false;
 	int ret = 0;
 
@@ -25,8 +26,7 @@ static int evd_sleep(struct daplt_evd *evd, struct daplt_evd_wait *cmd)
 		} else {
 			set_current_state(TASK_INTERRUPTIBLE);
 			spin_unlock_irq(&evd->lock);
-			timed_out = !schedule_hrtimeout_range(deadline == KTIME_MAX ? NULL : &deadline,
-							      current->timer_slack_ns,
+			timed_out = !schedule_hrtimeout_range(expires, current->timer_slack_ns,
 							      HRTIMER_MODE_ABS);
 			spin_lock_irq(&evd->lock);
 		}

@@ -22,8 +22,8 @@ struct helper {
 };
 
 /* Guards the helper and each watch's place in it. No other lock is taken under it. */
-static pthread_mutex_t helper_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t helper_returned = PTHREAD_COND_INITIALIZER;
+static pthread_mutex_t helper_lock;
+static pthread_cond_t helper_returned;
 static struct helper *the_helper;
 
 /* Starts a thread that takes none of the program's signals. Returns 0 or an errno. */
@@ -150,7 +150,7 @@ static struct helper *helper_unwatch(struct watch *watch)
 	return NULL;
 }
 
-/* The handler is not running on return, unless this is it. The caller holds no lock that it takes. */
+/* On return the handler is not running, unless it is the caller. Hold none of its locks. */
 void helper_remove(struct watch *watch)
 {
 	struct helper *helper = helper_unwatch(watch);
@@ -181,7 +181,9 @@ static void helper_after_fork_in_child(void)
 	helper_after_fork();
 }
 
-static void __attribute__((constructor)) helper_watch_forks(void)
+static void __attribute__((constructor)) helper_init(void)
 {
+	pthread_mutex_init(&helper_lock, NULL);
+	pthread_cond_init(&helper_returned, NULL);
 	pthread_atfork(helper_before_fork, helper_after_fork, helper_after_fork_in_child);
 }

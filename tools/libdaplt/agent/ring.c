@@ -6,7 +6,8 @@
 
 int ring_map(const struct object *evd, uint64_t offset, struct daplt_ring **ring)
 {
-	void *map = mmap64(NULL, sizeof(**ring), PROT_READ | PROT_WRITE, MAP_SHARED, evd->fd, offset);
+	void *map = mmap64(NULL, sizeof(**ring), PROT_READ | PROT_WRITE, MAP_SHARED, evd->fd,
+			   offset);
 
 	if (map == MAP_FAILED)
 		return errno;

@@ -7,9 +7,9 @@
 /* A freed handle stays invalid until this many more of its kind have been freed. */
 #define QUARANTINE 256
 
-pthread_mutex_t fork_lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t fork_lock;
 /* Guards every list of objects. */
-static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t list_lock;
 static struct object_list owners = TAILQ_HEAD_INITIALIZER(owners);
 
 static struct owner *owner_of(struct ia *ia)
@@ -49,11 +49,8 @@ static void *object_allocate(struct kind *kind, const DAT_PROVIDER *provider, st
 		object = aligned_alloc(CACHE_LINE, roundup(kind->size, CACHE_LINE));
 		if (!object)
 			return NULL;
-		*object = (struct object){
-			.kind = kind,
-			.state = OBJECT_GONE,
-			.lock = PTHREAD_MUTEX_INITIALIZER,
-		};
+		*object = (struct object){ .kind = kind, .state = OBJECT_GONE };
+		pthread_mutex_init(&object->lock, NULL);
 	}
 
 	guard(&object->lock);
@@ -238,7 +235,9 @@ static void objects_after_fork_in_child(void)
 	objects_after_fork();
 }
 
-static void __attribute__((constructor)) objects_watch_forks(void)
+static void __attribute__((constructor)) objects_init(void)
 {
+	pthread_mutex_init(&fork_lock, NULL);
+	pthread_mutex_init(&list_lock, NULL);
 	pthread_atfork(objects_before_fork, objects_after_fork, objects_after_fork_in_child);
 }

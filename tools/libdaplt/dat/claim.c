@@ -53,6 +53,7 @@ void ep_drop_claim(struct ep *ep)
 /* The module has ended the connection, or the attempt at one. */
 void ep_stop_qp(struct ep *ep)
 {
+	struct daplt_qp_reclaim request = COMMAND(qp_reclaim);
 	struct claim *claim = ep->claim;
 	struct ia *ia = ep->base.ia;
 
@@ -65,8 +66,8 @@ void ep_stop_qp(struct ep *ep)
 		claim->listed = true;
 		LIST_INSERT_HEAD(&ia->claims, claim, link);
 		pthread_mutex_unlock(&ia->claims_lock);
-		if (command(&ep->base, DAPLT_QP_RECLAIM,
-			    &COMMAND(qp_reclaim, .qp_num = claim->qp_num)) != EBUSY)
+		request.qp_num = ep->qp->number;
+		if (command(&ep->base, DAPLT_QP_RECLAIM, &request) != EBUSY)
 			ep_drop_claim(ep);
 	}
 	qp_stop(ep->qp);

@@ -20,14 +20,15 @@ void private_data_put(struct private_data *data)
 		free(data);
 }
 
-void ep_make_ready(struct ep *ep, const struct daplt_path *path, uint8_t reads_in, uint8_t reads_out)
+void ep_make_ready(struct ep *ep, const struct daplt_path *path, uint8_t reads_in,
+		   uint8_t reads_out)
 {
 	DAT_RETURN result = from_errno(qp_make_ready(ep->qp, path, reads_in, reads_out));
 
 	ep_report(&ep->base, ep->qp->number, result ? DAPLT_REPORT_NOT_READY : DAPLT_REPORT_READY);
 }
 
-/* A peer that is told of a failure here disconnects, and that may be the first that we hear of it. */
+/* A peer that is told of a failure here disconnects, which may be the first sign of it. */
 static void ep_note_peer_left(struct ep *ep)
 {
 	if (!ep->attempt.peer_left)
@@ -120,7 +121,8 @@ static int ep_end(struct ep *ep, struct evd *evd, const struct daplt_ring_entry 
 		outcome = ep->attempt.broken ? DAPLT_BROKEN : outcome;
 	}
 	ep_stop_qp(ep);
-	error = ep_add_event(ep, evd, outcome, outcome == DAPLT_PEER_REJECTED ? &entry->detail : NULL);
+	error = ep_add_event(ep, evd, outcome,
+			     outcome == DAPLT_PEER_REJECTED ? &entry->detail : NULL);
 	if (!error && ep->qp->srq && (outcome == DAPLT_DISCONNECTED || outcome == DAPLT_BROKEN))
 		ia_raise(&ep->base, ASYNC_EP_LEFT_SRQ, NULL);
 	return error;

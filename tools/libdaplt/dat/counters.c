@@ -122,7 +122,7 @@ static DAT_RETURN counters_read(struct counters *counters, int which, DAT_UINT64
 	return DAT_SUCCESS;
 }
 
-DAT_RETURN counters_query(DAT_HANDLE handle, int which, DAT_UINT64 *values, bool reset)
+DAT_RETURN counters_query(DAT_HANDLE handle, int which, DAT_UINT64 values[], bool reset)
 {
 	struct counters counters __cleanup(counters_put) = {};
 

@@ -4,7 +4,7 @@
 
 #include "base/object.h"
 
-DAT_RETURN counters_query(DAT_HANDLE handle, int which, DAT_UINT64 *values, bool reset);
+DAT_RETURN counters_query(DAT_HANDLE handle, int which, DAT_UINT64 values[], bool reset);
 DAT_RETURN counters_print(DAT_HANDLE handle, int which, bool reset);
 DAT_RETURN counters_sample(DAT_IA_HANDLE handle, int type);
 

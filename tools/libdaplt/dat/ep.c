@@ -143,8 +143,7 @@ static int ep_init(struct ep *ep, uint64_t for_request)
 {
 	struct daplt_ep_create request = COMMAND(ep_create, .context = to_u64(ep),
 						 .request = for_request,
-						 .evd = handle_of(ep_config_evd(&ep->config)),
-						 .flags = ep_is_datagram(ep) ? DAPLT_EP_DATAGRAM : 0);
+						 .evd = handle_of(ep_config_evd(&ep->config)));
 	struct qp *qp;
 	int error;
 
@@ -155,6 +154,7 @@ static int ep_init(struct ep *ep, uint64_t for_request)
 	if (error)
 		return error;
 	ep_install_qp(ep, qp);
+	request.flags = ep_is_datagram(ep) ? DAPLT_EP_DATAGRAM : 0;
 	request.usage = usage_number(ep->usage);
 	error = command(&ep->base, DAPLT_EP_CREATE, &request);
 	ep->base.handle = request.out_handle;
@@ -231,11 +231,12 @@ DAT_RETURN ep_create_for_request(struct ia *ia, const struct daplt_ring_entry *r
 				 DAT_EP_HANDLE *handle)
 {
 	DAT_EP_PARAM param = { .ep_attr = ep_default_attr(ia) };
+	const struct limits *limits = limits_of(ia);
 
 	if (request->event.flags & DAPLT_EVENT_DATAGRAM)
 		param.ep_attr.service_type = (DAT_SERVICE_TYPE)DAT_IB_SERVICE_TYPE_UD;
-	param.ep_attr.max_rdma_read_in = MIN(request->detail.reads_out, limits_of(ia)->max_reads_in);
-	param.ep_attr.max_rdma_read_out = MIN(request->detail.reads_in, limits_of(ia)->max_reads_out);
+	param.ep_attr.max_rdma_read_in = MIN(request->detail.reads_out, limits->max_reads_in);
+	param.ep_attr.max_rdma_read_out = MIN(request->detail.reads_in, limits->max_reads_out);
 	return ep_new(ia, &param, request->event.cookie, true, handle);
 }
 
@@ -467,7 +468,8 @@ DAT_RETURN ep_reset(DAT_EP_HANDLE handle)
 	if (ep->attempt.started)
 		error = ep->qp->stopped ? ep_make_qp(ep, &ep->config, &qp) : EBADFD;
 	if (!error)
-		error = command(&ep->base, DAPLT_EP_RESET, &COMMAND(ep_reset, .ep = ep->base.handle));
+		error = command(&ep->base, DAPLT_EP_RESET,
+				&COMMAND(ep_reset, .ep = ep->base.handle));
 	if (error)
 		ep_discard_qp(qp);
 	else if (qp)

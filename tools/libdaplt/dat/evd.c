@@ -105,7 +105,8 @@ static int evd_tell_module(struct evd *evd, uint32_t length, const struct cno *c
 {
 	return command(&evd->base, DAPLT_EVD_MODIFY,
 		       &COMMAND(evd_modify, .evd = evd->base.handle, .length = length,
-				.cno = handle_of(cno), .flags = evd->disabled ? DAPLT_EVD_DISABLED : 0));
+				.cno = handle_of(cno),
+				.flags = evd->disabled ? DAPLT_EVD_DISABLED : 0));
 }
 
 static int evd_init(struct evd *evd, DAT_COUNT length, DAT_EVD_FLAGS flags)
@@ -132,7 +133,7 @@ static int evd_init(struct evd *evd, DAT_COUNT length, DAT_EVD_FLAGS flags)
 	       evd->cno ? evd_tell_module(evd, length, evd->cno) : 0;
 }
 
-/* Under ia_guard(). DAT_EVD_DEFAULT_FLAG has asynchronous events, but only the first EVD gets them. */
+/* Under ia_guard(). Of the EVDs that ask for asynchronous events, only the first gets them. */
 static DAT_RETURN evd_finish(struct evd *evd, DAT_COUNT length, DAT_EVD_FLAGS flags,
 			     DAT_EVD_HANDLE *handle)
 {
@@ -381,7 +382,7 @@ DAT_RETURN evd_resize(DAT_EVD_HANDLE handle, DAT_COUNT length)
 	guard(&evd->base.lock);
 	queue = &evd->queue;
 	old = queue->length;
-	if (queue->count > (uint32_t)length || (evd->has_waiter && evd->threshold > (uint32_t)length))
+	if (MAX(queue->count, evd->has_waiter ? evd->threshold : 0) > (uint32_t)length)
 		return errno_result(EBADFD);
 	error = queue_resize(queue, length, queue->depth) ?: evd_tell_module(evd, length, evd->cno);
 	if (error)

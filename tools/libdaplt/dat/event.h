@@ -4,7 +4,7 @@
 
 #include "dat/evd.h"
 
-void event_translate(struct evd *evd, const struct event *from, DAT_EVENT *to);
+void event_translate(struct evd *evd, const struct event *from, struct dat_event *to);
 void set_extension(DAT_EVENT *event, int number, const DAT_IB_EXTENSION_EVENT_DATA *data);
 
 #endif

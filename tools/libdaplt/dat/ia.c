@@ -114,12 +114,12 @@ static void ia_free_object(struct object *object)
 		object->kind->free(object);
 }
 
-static void ia_end_stage(struct ia *ia, enum stage stage, void (*end)(struct object *object))
+static void ia_end_stage(struct ia *ia, enum stage which, void (*end)(struct object *object))
 {
 	struct object *object = NULL;
 
 	while ((object = object_next(ia, object)))
-		if (object->kind->stage == stage)
+		if (object->kind->stage == which)
 			end(object);
 }
 

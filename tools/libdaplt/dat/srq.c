@@ -64,7 +64,8 @@ DAT_RETURN srq_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_SRQ_
 	if (!srq)
 		return from_errno(ENOMEM);
 	srq->pz = object_use(pz, &pz_kind, ia);
-	result = !srq->pz ? invalid_handle(&pz_kind) : ia_check(ia) ?: from_errno(srq_init(srq, attr));
+	result = !srq->pz ? invalid_handle(&pz_kind) :
+		 ia_check(ia) ?: from_errno(srq_init(srq, attr));
 	return object_finish(&srq->base, result, handle, DCNT_IA_SRQ_CREATE);
 }
 

@@ -125,7 +125,7 @@ static inline bool evd_satisfies(const struct evd *evd, uint32_t threshold, bool
 	return evd->queue.count >= threshold && (any || evd->queue.notified);
 }
 
-/* The caller holds the EVD. Returns 0 once that has @threshold events; sets @slept if it has slept. */
+/* The caller holds the EVD. Returns 0 once that has @threshold events. May set @slept. */
 static int evd_await(struct evd *evd, DAT_TIMEOUT timeout, uint32_t threshold, bool *slept)
 {
 	struct daplt_evd_wait request = COMMAND(evd_wait, .evd = evd->base.handle,

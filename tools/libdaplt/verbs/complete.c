@@ -31,7 +31,7 @@ void qp_check_watermarks(struct qp *qp, uint32_t receives, struct event_queue *h
 	if (READ_ONCE(qp->stopped))
 		return;
 	if (receives > READ_ONCE(qp->soft_watermark) &&
-	    __atomic_exchange_n(&qp->soft_watermark, NO_WATERMARK, __ATOMIC_RELAXED) != NO_WATERMARK)
+	    receives > __atomic_exchange_n(&qp->soft_watermark, NO_WATERMARK, __ATOMIC_RELAXED))
 		qp->context->ops->raise(qp->owner, ASYNC_EP_WATERMARK, held);
 	if (receives > READ_ONCE(qp->hard_watermark) && qp->prepared)
 		qp_fail(qp);

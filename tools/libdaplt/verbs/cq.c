@@ -48,7 +48,8 @@ int cq_set_create(struct context *context, struct object *owner, struct event_qu
 static void cq_arm(struct cq *cq)
 {
 	cq->polled = false;
-	verbs_error(cq->set->context, "ibv_req_notify_cq", ibv_req_notify_cq(cq->ibv, cq->solicited));
+	verbs_error(cq->set->context, "ibv_req_notify_cq",
+		    ibv_req_notify_cq(cq->ibv, cq->solicited));
 }
 
 /* Under the set's lock. Arms the CQs of up to @signals events, which the caller then polls. */
@@ -124,7 +125,8 @@ static int cq_create(struct cq_set *set, uint32_t size, bool solicited, struct s
 
 	if (!cq)
 		return ENOMEM;
-	cq->ibv = ibv_create_cq(ibv, size, cq, set->channel, vector % MAX(ibv->num_comp_vectors, 1));
+	cq->ibv = ibv_create_cq(ibv, size, cq, set->channel,
+				vector % MAX(ibv->num_comp_vectors, 1));
 	if (!cq->ibv) {
 		error = verbs_error(set->context, "ibv_create_cq", errno);
 		free(cq);

@@ -94,7 +94,8 @@ int memory_register(struct pd *pd, uint64_t address, uint64_t length, int access
 	if (*mr)
 		return 0;
 	error = errno;
-	if ((error == ENOMEM || error == EPERM) && memory_past_limit(memory_pinned(address, length)))
+	if ((error == ENOMEM || error == EPERM) &&
+	    memory_past_limit(memory_pinned(address, length)))
 		return ERROR_MEMLOCK;
 	if (error == EFAULT || error == EOPNOTSUPP)
 		return EFAULT;

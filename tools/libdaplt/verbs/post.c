@@ -30,15 +30,16 @@ static const struct request_rule {
 	[EVENT_WRITE_IMMEDIATE] = {
 		SEND_FLAGS, LOCAL_RIGHTS, CAP_IMMEDIATE, IBV_WR_RDMA_WRITE_WITH_IMM },
 	[EVENT_FETCH_ADD] = { REQUEST_FLAGS, LOCAL_WRITE, CAP_ATOMIC, IBV_WR_ATOMIC_FETCH_AND_ADD },
-	[EVENT_COMPARE_SWAP] = { REQUEST_FLAGS, LOCAL_WRITE, CAP_ATOMIC, IBV_WR_ATOMIC_CMP_AND_SWP },
+	[EVENT_COMPARE_SWAP] = {
+		REQUEST_FLAGS, LOCAL_WRITE, CAP_ATOMIC, IBV_WR_ATOMIC_CMP_AND_SWP },
 };
 
 static inline bool queue_has_room(const struct work_queue *queue, uint32_t parts)
 {
 	uint32_t used = queue_outstanding(queue);
+	uint32_t extra = queue->extra_posted - READ_ONCE(queue->extra_done);
 
-	return used < queue->depth &&
-	       used + queue->extra_posted - READ_ONCE(queue->extra_done) + parts <= queue->capacity &&
+	return used < queue->depth && used + extra + parts <= queue->capacity &&
 	       !queue_is_full(queue->events);
 }
 
@@ -118,9 +119,9 @@ static inline void queue_publish(struct work_queue *queue, struct slot *slot, en
 /* For a post that the device is not to have: it waits, or completes once it is the oldest. */
 static noinline void queue_commit_local(struct work_queue *queue, struct slot *slot, bool done)
 {
-	if (queue->mode == QUEUE_FLUSH)
+	if (queue->mode == QUEUE_FLUSH) {
 		slot->event.status = DAT_DTO_ERR_FLUSHED;
-	else if (!done) {
+	} else if (!done) {
 		queue_publish(queue, slot, SLOT_PARKED);
 		return;
 	}
@@ -325,9 +326,11 @@ int qp_post_request(struct qp *qp, struct post *post)
 	wr.sg_list = sges;
 	wr.opcode = rule->opcode;
 	wr.invalidate_rkey = 0;
-	wr.send_flags = IBV_SEND_SIGNALED |
-			(post->flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG ? IBV_SEND_SOLICITED : 0) |
-			(post->flags & DAT_COMPLETION_BARRIER_FENCE_FLAG ? IBV_SEND_FENCE : 0);
+	wr.send_flags = IBV_SEND_SIGNALED;
+	if (post->flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG)
+		wr.send_flags |= IBV_SEND_SOLICITED;
+	if (post->flags & DAT_COMPLETION_BARRIER_FENCE_FLAG)
+		wr.send_flags |= IBV_SEND_FENCE;
 	error = request_build(qp, post, &wr);
 	if (unlikely(error))
 		return error;
@@ -340,7 +343,8 @@ int qp_post_request(struct qp *qp, struct post *post)
 		refs_get(&post->ah->refs);
 		slot->held = post->ah;
 	}
-	if (unlikely(read && wr.num_sge > MAX(limits->attr.max_sge_rd, 1)) && qp->sq.mode == QUEUE_OPEN)
+	if (unlikely(read && wr.num_sge > MAX(limits->attr.max_sge_rd, 1)) &&
+	    qp->sq.mode == QUEUE_OPEN)
 		return queue_commit_parts(&qp->sq, slot, &wr);
 	queue_commit(&qp->sq, slot, &wr);
 	return 0;
@@ -360,7 +364,7 @@ void qp_receive(struct qp *qp, struct slot *slot, struct ibv_sge *sges, int coun
 }
 
 static inline void qp_commit_receive(struct qp *qp, uint64_t cookie, uint32_t flags,
-				     struct ibv_sge *sges, int count, DAT_DTO_COMPLETION_STATUS status)
+				     struct ibv_sge *sges, int count, uint8_t status)
 {
 	struct work_queue *queue = &qp->rq;
 	struct slot *slot = queue_fill(queue, EVENT_RECV, cookie, flags);
@@ -407,5 +411,5 @@ void qp_repost_receive(struct qp *qp, const struct slot *old, struct ibv_sge *sg
 {
 	qp_commit_receive(qp, old->event.cookie, old->flags & ~qp->rq.refused_flags, sges,
 			  old->event.length,
-			  fails || old->event.status ? DAT_DTO_ERR_LOCAL_PROTECTION : DAT_DTO_SUCCESS);
+			  fails || old->event.status ? DAT_DTO_ERR_LOCAL_PROTECTION : 0);
 }

@@ -25,8 +25,9 @@ static void qp_init_queue(struct qp *qp, struct work_queue *queue, struct slot *
 static struct qp *qp_alloc(const struct qp_attr *attr)
 {
 	size_t slot_count = (size_t)attr->request_depth + attr->recv_depth + 1;
+	size_t segment_count = (size_t)attr->recv_depth * attr->recv_segments;
 	struct qp *qp = calloc(1, sizeof(*qp) + slot_count * sizeof(struct slot) +
-			       (size_t)attr->recv_depth * attr->recv_segments * sizeof(*qp->segments));
+			       segment_count * sizeof(*qp->segments));
 	struct context *context = attr->pd->context;
 	struct slot *slots;
 
@@ -77,8 +78,10 @@ static int qp_attach(struct qp *qp, const struct qp_attr *attr)
 	qp->sq.events = attr->request_cqs->events;
 	qp->rq.events = attr->recv_cqs->events;
 	error = cq_attach(attr->request_cqs, qp_send_entries(qp), false, NULL, &qp->sq.cq);
-	if (error || !attr->srq)
-		return error ?: cq_attach(attr->recv_cqs, qp->rq.capacity, solicited, NULL, &qp->rq.cq);
+	if (error)
+		return error;
+	if (!attr->srq)
+		return cq_attach(attr->recv_cqs, qp->rq.capacity, solicited, NULL, &qp->rq.cq);
 
 	refs_get(&attr->srq->refs);
 	qp->srq = attr->srq;

@@ -175,6 +175,7 @@ struct qp {
 
 	TAILQ_HEAD(, srq_slot) early;
 	LIST_HEAD(, window) windows;
+
 	STAILQ_HEAD(, deferred) deferred;
 };
 

@@ -75,8 +75,8 @@ bool rxe_has_failed(struct qp *qp)
 	struct ibv_qp_init_attr init;
 	struct ibv_qp_attr attr;
 
-	return qp->context->driver == DRIVER_RXE && !ibv_query_qp(qp->ibv, &attr, IBV_QP_STATE, &init) &&
-	       attr.qp_state == IBV_QPS_ERR;
+	return qp->context->driver == DRIVER_RXE &&
+	       !ibv_query_qp(qp->ibv, &attr, IBV_QP_STATE, &init) && attr.qp_state == IBV_QPS_ERR;
 }
 
 /*
@@ -144,7 +144,8 @@ bool rxe_defer_request(struct qp *qp, const struct ibv_send_wr *wr)
 		return false;
 	cq_set_lock(cq->set);
 	cq_poll(cq);
-	waits = !STAILQ_EMPTY(&qp->deferred) || (wr->opcode == IBV_WR_BIND_MW && slot != qp->sq.oldest);
+	waits = !STAILQ_EMPTY(&qp->deferred) ||
+		(wr->opcode == IBV_WR_BIND_MW && slot != qp->sq.oldest);
 	deferred = waits ? malloc(sizeof(*deferred) + wr->num_sge * sizeof(*wr->sg_list)) : NULL;
 	if (waits)
 		slot->state = SLOT_PARKED;

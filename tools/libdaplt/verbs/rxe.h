@@ -19,7 +19,8 @@ void rxe_drop_deferred(struct qp *qp);
 /* Returns true if @wr has been kept, to be posted later. */
 static inline bool rxe_defer(struct qp *qp, const struct ibv_send_wr *wr)
 {
-	return unlikely(wr->opcode == IBV_WR_BIND_MW || load_acquire(STAILQ_FIRST(&qp->deferred))) &&
+	return unlikely(wr->opcode == IBV_WR_BIND_MW ||
+			load_acquire(STAILQ_FIRST(&qp->deferred))) &&
 	       rxe_defer_request(qp, wr);
 }
 

@@ -193,8 +193,8 @@ static int window_register(struct window *window, int access)
 {
 	const DAT_LMR_TRIPLET *segment = &window->bind.segment;
 
-	return memory_register(window->pd, segment->virtual_address, segment->segment_length, access,
-			       &window->mr);
+	return memory_register(window->pd, segment->virtual_address, segment->segment_length,
+			       access, &window->mr);
 }
 
 /* Gives @window its key, and its verbs objects but for a memory window that @idle has. */
@@ -210,11 +210,13 @@ static int window_make_key(struct window *window, bool ep_scope, const struct wi
 		return error;
 	}
 	if (!bindable || rxe_ignores_window_range(context))
-		error = window_register(window, IBV_ACCESS_MW_BIND | (access & IBV_ACCESS_LOCAL_WRITE));
+		error = window_register(window,
+					IBV_ACCESS_MW_BIND | (access & IBV_ACCESS_LOCAL_WRITE));
 	if (error)
 		return error;
 	if (!idle) {
-		window->mw = ibv_alloc_mw(window->pd->ibv, ep_scope ? IBV_MW_TYPE_2 : IBV_MW_TYPE_1);
+		window->mw = ibv_alloc_mw(window->pd->ibv,
+					  ep_scope ? IBV_MW_TYPE_2 : IBV_MW_TYPE_1);
 		if (!window->mw)
 			return verbs_error(context, "ibv_alloc_mw", errno);
 	}
@@ -222,7 +224,7 @@ static int window_make_key(struct window *window, bool ep_scope, const struct wi
 	return 0;
 }
 
-/* Binds to a new window, for a bind that is about to be queued on @qp. A failure changes nothing. */
+/* Binds to a new window, for a bind that @qp is about to have. A failure changes nothing. */
 static int binding_replace(struct binding *binding, struct qp *qp, struct bind *bind)
 {
 	struct region *region = region_find(qp->context, bind->segment.lmr_context);
@@ -262,7 +264,8 @@ static int binding_replace(struct binding *binding, struct qp *qp, struct bind *
 	window->binding = binding;
 	binding->window = window;
 	if (window->mr)
-		binding->usage->pinned = memory_pinned(to_u64(window->mr->addr), window->mr->length);
+		binding->usage->pinned = memory_pinned(bind->segment.virtual_address,
+						       bind->segment.segment_length);
 	bind->key = window->bind.key;
 	return 0;
 }

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The driver fails a command. A seccomp filter makes the calls on one uverbs file do so. */
 #include <stddef.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 
 #include "connect.h"
-
-static int messages;
 
 /* The descriptor of the IA that was opened after @earlier others. */
 static int find_uverbs(int earlier)
@@ -24,7 +21,7 @@ static int find_uverbs(int earlier)
 	FAIL("no uverbs file is open");
 }
 
-/* From now on, and in every thread. What the provider prints is kept for expect_message(). */
+/* From now on, and in every thread. */
 static void break_driver(int fd)
 {
 	struct sock_filter code[] = {
@@ -38,17 +35,15 @@ static void break_driver(int fd)
 	};
 	struct sock_fprog program = { ARRAY_SIZE(code), code };
 
-	messages = EXPECT_SYS(memfd_create("messages", 0));
-	EXPECT_SYS(dup2(messages, STDERR_FILENO));
-	EXPECT_EQ(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &program),
-		  0);
+	EXPECT(!syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &program));
 }
 
+/* The harness keeps what a case prints in a file. */
 static void expect_message(const char *call)
 {
 	char text[1024] = "", wanted[128];
 
-	EXPECT_SYS(pread(messages, text, sizeof(text) - 1, 0));
+	EXPECT_SYS(pread(STDERR_FILENO, text, sizeof(text) - 1, 0));
 	snprintf(wanted, sizeof(wanted), "daplt: %s: %s failed: %s\n", env_string("RDMA_DEV"), call,
 		 strerror(EREMOTEIO));
 	EXPECT_STR(text, wanted);

@@ -79,7 +79,7 @@ static void post_writes(struct scene *scene, int which, int count)
 
 static void act_in_silence(struct scene *scene)
 {
-	/* A request is also allowed a second for each MiB, and the module looks four times in all. */
+	/* A request is also allowed a second for each MiB, rounded up to the next look. */
 	uint64_t stall = scene->peer_timeout + 3 * SECOND, start = now_us();
 	struct responder *responder = &scene->responder;
 	struct order order = { ORDER_IGNORE };
