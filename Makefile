@@ -18,7 +18,7 @@ all: module tools
 # The module. Linux 6.1 writes objects beside their sources, so each kernel
 # builds in a tree of links.
 module_tree := Kbuild dkms.conf daplt include
-module_sources := $(shell find $(module_tree) -type f)
+module_sources := $(shell find $(module_tree:include=include/uapi) -type f)
 
 # $(call kbuild,KERNEL TREE,FOLDER[,ARGUMENTS])
 define kbuild
@@ -36,9 +36,9 @@ module:
 
 # User space. CPPFLAGS, CFLAGS and LDFLAGS are the builder's; a build.mk adds to
 # cflags, ldflags and LDLIBS for its own targets.
-cflags = -std=gnu11 -D_GNU_SOURCE -DDAPLT_VERSION='"$(VERSION)"' -Iinclude/uapi -Itools \
-	-pthread -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
-	$(if $(WERROR),-Werror)
+cflags = -std=gnu11 -D_GNU_SOURCE -DDAPLT_VERSION='"$(VERSION)"' -Iinclude -Iinclude/uapi \
+	-Itools -pthread -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare \
+	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 ldflags = -pthread -L$(BUILD)/lib -Wl,--as-needed
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)

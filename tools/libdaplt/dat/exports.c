@@ -12,7 +12,7 @@ DAT_RETURN dat_cno_fd_create(DAT_IA_HANDLE index, DAT_FD *fd, DAT_CNO_HANDLE *cn
 
 	if (dats_get_ia_handle(index, &ia) || (uintptr_t)ia < LOWEST_POINTER)
 		return invalid_handle(&ia_kind);
-	return DAT_CNO_FD_CREATE(ia, fd, cno);
+	return DAT_HANDLE_TO_PROVIDER(ia)->cno_fd_create_func(ia, fd, cno);
 }
 
 DAT_RETURN dat_csp_create(DAT_IA_HANDLE index, DAT_COMM *comm, DAT_IA_ADDRESS_PTR address,
@@ -22,28 +22,28 @@ DAT_RETURN dat_csp_create(DAT_IA_HANDLE index, DAT_COMM *comm, DAT_IA_ADDRESS_PT
 
 	if (dats_get_ia_handle(index, &ia) || (uintptr_t)ia < LOWEST_POINTER)
 		return invalid_handle(&ia_kind);
-	return DAT_CSP_CREATE(ia, comm, address, evd, csp);
+	return DAT_HANDLE_TO_PROVIDER(ia)->csp_create_func(ia, comm, address, evd, csp);
 }
 
 DAT_RETURN dat_cno_trigger(DAT_CNO_HANDLE cno, DAT_EVD_HANDLE *evd)
 {
 	if ((uintptr_t)cno < LOWEST_POINTER)
 		return invalid_handle(&cno_kind);
-	return DAT_CNO_TRIGGER(cno, evd);
+	return DAT_HANDLE_TO_PROVIDER(cno)->cno_trigger_func(cno, evd);
 }
 
 DAT_RETURN dat_csp_query(DAT_CSP_HANDLE csp, DAT_CSP_PARAM_MASK mask, DAT_CSP_PARAM *param)
 {
 	if ((uintptr_t)csp < LOWEST_POINTER)
 		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_CSP);
-	return DAT_CSP_QUERY(csp, mask, param);
+	return DAT_HANDLE_TO_PROVIDER(csp)->csp_query_func(csp, mask, param);
 }
 
 DAT_RETURN dat_csp_free(DAT_CSP_HANDLE csp)
 {
 	if ((uintptr_t)csp < LOWEST_POINTER)
 		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_CSP);
-	return DAT_CSP_FREE(csp);
+	return DAT_HANDLE_TO_PROVIDER(csp)->csp_free_func(csp);
 }
 
 DAT_RETURN dat_ep_common_connect(DAT_EP_HANDLE ep, DAT_IA_ADDRESS_PTR address,
@@ -51,7 +51,7 @@ DAT_RETURN dat_ep_common_connect(DAT_EP_HANDLE ep, DAT_IA_ADDRESS_PTR address,
 {
 	if ((uintptr_t)ep < LOWEST_POINTER)
 		return invalid_handle(&ep_kind);
-	return DAT_EP_COMMON_CONNECT(ep, address, timeout, size, data);
+	return DAT_HANDLE_TO_PROVIDER(ep)->ep_common_connect_func(ep, address, timeout, size, data);
 }
 
 DAT_RETURN dat_ep_post_send_with_invalidate(DAT_EP_HANDLE ep, DAT_COUNT segments,
@@ -61,7 +61,7 @@ DAT_RETURN dat_ep_post_send_with_invalidate(DAT_EP_HANDLE ep, DAT_COUNT segments
 {
 	if ((uintptr_t)ep < LOWEST_POINTER)
 		return invalid_handle(&ep_kind);
-	return DAT_EP_POST_SEND_WITH_INVALIDATE(ep, segments, local, cookie, flags, invalidate,
+	return DAT_HANDLE_TO_PROVIDER(ep)->ep_post_send_with_invalidate_func(ep, segments, local, cookie, flags, invalidate,
 						key);
 }
 
@@ -71,14 +71,14 @@ DAT_RETURN dat_ep_post_rdma_read_to_rmr(DAT_EP_HANDLE ep, const DAT_RMR_TRIPLET 
 {
 	if ((uintptr_t)ep < LOWEST_POINTER)
 		return invalid_handle(&ep_kind);
-	return DAT_EP_POST_RDMA_READ_TO_RMR(ep, local, cookie, remote, flags);
+	return DAT_HANDLE_TO_PROVIDER(ep)->ep_post_rdma_read_to_rmr_func(ep, local, cookie, remote, flags);
 }
 
 DAT_RETURN dat_rmr_create_for_ep(DAT_PZ_HANDLE pz, DAT_RMR_HANDLE *rmr)
 {
 	if ((uintptr_t)pz < LOWEST_POINTER)
 		return invalid_handle(&pz_kind);
-	return DAT_RMR_CREATE_FOR_EP(pz, rmr);
+	return DAT_HANDLE_TO_PROVIDER(pz)->rmr_create_for_ep_func(pz, rmr);
 }
 
 /* Asks the provider of @name whether it is related to @other. */

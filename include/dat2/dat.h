@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Another name for <dat2/udat.h>. */
+#ifndef _DAT_H_
+#define _DAT_H_
+
+#include "udat.h"
+
+#endif
