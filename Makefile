@@ -45,11 +45,11 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 
 # $(eval $(call program,FILE,SOURCES[,LIBRARIES]))
 define program
-$1: $(call objects,$2)
+$1: $(call objects,$2) $(if $(filter -ldat2,$3),| $(BUILD)/lib/libdat2.so)
 	$$(call show,LD)
 	$$(Q)mkdir -p $$(@D)
 	$$(Q)$$(CC) $$(CFLAGS) $$(ldflags) $$(LDFLAGS) -o $$@ \
-		$$(filter %.o,$$^) $$(filter %.a,$$^) $3 $$(LDLIBS)
+		$$(filter %.o,$$^) $$(filter %.a,$$^) $$(LDLIBS) $3
 endef
 
 $(BUILD)/obj/%.o: %.c dkms.conf
@@ -58,8 +58,12 @@ $(BUILD)/obj/%.o: %.c dkms.conf
 	$(Q)$(CC) $(CPPFLAGS) $(CFLAGS) $(cflags) -MMD -MP -c -o $@ $<
 
 provider := $(BUILD)/lib/libdaplt.so.2
-common_sources := $(wildcard tools/common/*.c)
-provider_sources := $(wildcard tools/libdaplt/*/*.c) $(common_sources)
+naming_sources := $(addprefix tools/common/,builtin.c datconf.c ports.c)
+common_sources := $(filter-out $(naming_sources),$(wildcard tools/common/*.c))
+provider_sources := $(wildcard tools/libdaplt/*/*.c) tools/libdat/added.c $(common_sources)
+registry := $(BUILD)/lib/libdat2.so.2
+registry_sources := $(wildcard tools/libdat/*.c) $(naming_sources) \
+	$(addprefix tools/common/,address.c fault.c locate.c)
 dapltctl := $(BUILD)/bin/dapltctl
 dapltctl_sources := $(wildcard tools/dapltctl/*.c) $(common_sources)
 
@@ -69,11 +73,19 @@ $(provider): private ldflags += -shared -Wl,-soname,libdaplt.so.2 -Wl,-z,defs \
 	-Wl,--version-script=tools/libdaplt/libdaplt.map
 $(call objects,$(provider_sources)): cflags += -fPIC -Itools/libdaplt
 
-$(BUILD)/lib/libdaplt.so: $(provider)
+# libdat.so.1 exports the same names, so calls within the registry must bind there. It stays
+# loaded because its providers do.
+$(eval $(call program,$(registry),$(registry_sources)))
+$(registry): tools/libdat/libdat2.map
+$(registry): private ldflags += -shared -Wl,-soname,libdat2.so.2 -Wl,-z,defs -Wl,-z,nodelete \
+	-Wl,-Bsymbolic-functions -Wl,--version-script=tools/libdat/libdat2.map
+$(call objects,$(registry_sources)): cflags += -fPIC
+
+$(BUILD)/lib/libdaplt.so $(BUILD)/lib/libdat2.so: %: %.2
 	$(Q)ln -sf $(<F) $@
 
 $(eval $(call program,$(dapltctl),$(dapltctl_sources)))
-product := $(provider) $(BUILD)/lib/libdaplt.so $(dapltctl)
+product := $(registry) $(BUILD)/lib/libdat2.so $(provider) $(BUILD)/lib/libdaplt.so $(dapltctl)
 
 # A build.mk adds the files it makes to one of these lists.
 tools := $(product)

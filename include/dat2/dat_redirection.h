@@ -170,7 +170,7 @@ typedef struct dat_provider {
 	DAT_SRQ_RESIZE_FUNC srq_resize_func;
 	DAT_SRQ_SET_LW_FUNC srq_set_lw_func;
 
-	/* New in DAT 2.0. A provider may leave these NULL. */
+	/* New in DAT 2.0. A provider may leave the last two NULL. */
 	DAT_CSP_CREATE_FUNC csp_create_func;
 	DAT_CSP_QUERY_FUNC csp_query_func;
 	DAT_CSP_FREE_FUNC csp_free_func;

@@ -32,6 +32,12 @@ $(BUILD)/rig/libpace.so: private ldflags += -shared
 helpers := $(BUILD)/rig/peer $(BUILD)/rig/libpace.so
 tests += $(helpers)
 
+# A suite that is given LIBDAT=ofa finds OFA's registry here, ahead of ours.
+ofa_registry := $(BUILD)/ofa-registry/libdat2.so.2
+$(ofa_registry):
+	$(Q)mkdir -p $(@D)
+	$(Q)ln -sf "$$(dpkg-query -L libdapl2 | grep '/libdat2\.so\.2$$')" $@
+
 # Asking apt for the current kernel is slow, so the answer is kept as a link.
 $(BUILD)/kernel/%/vmlinuz:
 	$(Q)mkdir -p $(BUILD)/kernel
@@ -66,6 +72,7 @@ needed := $(or $(filter $(BUILD)/tests/$(suite),$(tests)), \
 	$(if $(filter datconf stock load lint install,$(suite)),$(product)),$(tools) $(tests))
 
 prepare: $(product) $(needed) $(helpers) \
+	$(if $(filter LIBDAT=ofa conformance-ofa datconf dapltctl registry,$(T)),$(ofa_registry)) \
 	$(foreach k,$(filter-out host,$(K) $(PEER)),$(BUILD)/kernel/$k/vmlinuz $(call guest_module,$k))
 
 guest_options = --build $(BUILD) --kernel $(K) --transport $(TRANSPORT) \
@@ -105,7 +112,7 @@ lint:
 
 ifeq ($(BUILD),build/coverage)
 $(call objects,$(provider_sources)): cflags += --coverage -fprofile-update=atomic -O0
-$(provider) $(dapltctl) $(addprefix $(BUILD)/other-abi/,dapltctl libdaplt.so.2): \
+$(provider) $(registry) $(dapltctl) $(addprefix $(BUILD)/other-abi/,dapltctl libdaplt.so.2): \
 	private ldflags += --coverage
 endif
 

@@ -59,6 +59,8 @@ def parser(description: str | None = None) -> argparse.ArgumentParser:
 def suite_command(text: str, build: Path) -> str:
     """Turns [NAME=VALUE...] SUITE [CASE...] into shell text."""
     words = shlex.split(text)
+    if "LIBDAT=ofa" in words:
+        words.insert(0, f"LD_LIBRARY_PATH={build.resolve()}/ofa-registry:{build.resolve()}/lib")
     at = next((n for n, word in enumerate(words) if "=" not in word), 0)
     folders = [TOP / "tools/testing/suites", build.resolve() / "tests"]
     for folder in folders:
