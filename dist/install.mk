@@ -4,6 +4,8 @@
 PREFIX	?= /usr/local
 LIBDIR	?= $(PREFIX)/lib
 UDEVDIR	?= $(PREFIX)/lib/udev
+# Whether to install the DAT registry and headers. With auto, only if the host has no others.
+REGISTRY ?= auto
 
 .PHONY: install uninstall install-dkms uninstall-dkms deb
 
@@ -19,6 +21,13 @@ files := $(provider):$(LIBDIR)/libdaplt.so.2 \
 	dist/modprobe.conf:$(PREFIX)/lib/modprobe.d/daplt.conf \
 	dist/modules-load.conf:$(PREFIX)/lib/modules-load.d/daplt.conf
 
+registry_files := $(registry):$(LIBDIR)/libdat2.so.2 dist/dat2.pc.in:$(LIBDIR)/pkgconfig/dat2.pc \
+	$(foreach header,$(wildcard include/dat2/*.h),$(header):$(PREFIX)/$(header))
+
+# $(call shared_files,MODE,FILES), for files whose names another package may have taken
+shared_files = $(Q)DESTDIR="$(DESTDIR)" PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" \
+	dist/shared-files "$1" $2
+
 destination = "$(DESTDIR)$(lastword $(subst :, ,$1))"
 define install_file
 install -D -m $1 $(firstword $(subst :, ,$2)) $(call destination,$2)
@@ -28,12 +37,14 @@ endef
 for_this_machine = $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
 
 install: $(product)
+	$(call shared_files,$(REGISTRY),$(registry_files))
 	$(foreach file,$(programs),$(call install_file,755,$(file)))
 	$(foreach file,$(files),$(call install_file,644,$(file)))
 	ln -sf libdaplt.so.2 "$(DESTDIR)$(LIBDIR)/libdaplt.so"
 	$(if $(for_this_machine),ldconfig)
 
 uninstall:
+	$(call shared_files,remove,$(registry_files))
 	rm -f $(foreach file,$(programs) $(files) $(LIBDIR)/libdaplt.so,$(call destination,$(file)))
 	$(if $(for_this_machine),ldconfig)
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Part of daplt. Its installer tells its own files by that word. */
 /*
  * Connecting, listening and answering. The outcome of a connect, an accept or a
  * disconnect is an event on the EP's connection EVD. @size bytes of private @data

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Part of daplt. Its installer tells its own files by that word. */
 /* Endpoints, shared receive queues, and the transfers that are posted to them. */
 #ifndef _DAT_ENDPOINT_H_
 #define _DAT_ENDPOINT_H_

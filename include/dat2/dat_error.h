@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Part of daplt. Its installer tells its own files by that word. */
 /*
  * A result has a class in its top two bits, a type in the next 14, and a subtype
  * in the low 16. Success is zero. Compare anything else through DAT_GET_TYPE().

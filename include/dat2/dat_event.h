@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Part of daplt. Its installer tells its own files by that word. */
 /* Events, the dispatchers that queue them, and waiting on several dispatchers. */
 #ifndef _DAT_EVENT_H_
 #define _DAT_EVENT_H_

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Part of daplt. Its installer tells its own files by that word. */
 /*
  * Collective operations, for providers that advertise them; daplt does not.
  * Include <dat2/dat_ib_extensions.h>.

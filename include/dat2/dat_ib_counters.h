@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Part of daplt. Its installer tells its own files by that word. */
 /*
  * The indices of dat_ib_query_counters(). A name that ends in DATA counts bytes, and
  * ALL_COUNTERS both selects all and is their number. Include <dat2/dat_ib_extensions.h>.

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Part of daplt. Its installer tells its own files by that word. */
 /*
  * What InfiniBand and RoCE add to DAT: atomic operations, immediate data, datagrams
  * and counters. Each call is a macro for dat_extension_op(), and returns a DAT_RETURN.

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Part of daplt. Its installer tells its own files by that word. */
 /* Protection zones and registered memory. */
 #ifndef _DAT_MEMORY_H_
 #define _DAT_MEMORY_H_

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Part of daplt. Its installer tells its own files by that word. */
 /* For providers: the table through which the registry passes on each call. */
 #ifndef _DAT_REDIRECTION_H_
 #define _DAT_REDIRECTION_H_

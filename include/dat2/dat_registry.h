@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Part of daplt. Its installer tells its own files by that word. */
 /*
  * Between the registry and a provider. On the first open of a dat.conf entry, the
  * registry loads its library and calls dat_provider_init(), which must call

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Part of daplt. Its installer tells its own files by that word. */
 /* Handles, and the types that objects of several kinds share. */
 #ifndef _DAT_TYPES_H_
 #define _DAT_TYPES_H_

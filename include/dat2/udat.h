@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Part of daplt. Its installer tells its own files by that word. */
 /*
  * The DAT 2.0 interface for programs in user space. Link with -ldat2.
  *

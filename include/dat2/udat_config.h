@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Part of daplt. Its installer tells its own files by that word. */
 /* What dat_ia_open() asks the registry for. */
 #ifndef _UDAT_CONFIG_H_
 #define _UDAT_CONFIG_H_

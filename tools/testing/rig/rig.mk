@@ -36,7 +36,7 @@ tests += $(helpers)
 ofa_registry := $(BUILD)/ofa-registry/libdat2.so.2
 $(ofa_registry):
 	$(Q)mkdir -p $(@D)
-	$(Q)ln -sf "$$(dpkg-query -L libdapl2 | grep '/libdat2\.so\.2$$')" $@
+	$(Q)dpkg-query -L libdapl2 2>/dev/null | grep '/libdat2\.so\.2$$' | xargs -rI @ ln -sf @ $@
 
 # Asking apt for the current kernel is slow, so the answer is kept as a link.
 $(BUILD)/kernel/%/vmlinuz:
@@ -71,8 +71,7 @@ needed := $(or $(filter $(BUILD)/tests/$(suite),$(tests)), \
 	$(if $(filter bench,$(suite)),$(datbench)), \
 	$(if $(filter datconf stock load lint install,$(suite)),$(product)),$(tools) $(tests))
 
-prepare: $(product) $(needed) $(helpers) \
-	$(if $(filter LIBDAT=ofa conformance-ofa datconf dapltctl registry,$(T)),$(ofa_registry)) \
+prepare: $(product) $(needed) $(helpers) $(ofa_registry) \
 	$(foreach k,$(filter-out host,$(K) $(PEER)),$(BUILD)/kernel/$k/vmlinuz $(call guest_module,$k))
 
 guest_options = --build $(BUILD) --kernel $(K) --transport $(TRANSPORT) \

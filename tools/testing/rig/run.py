@@ -60,6 +60,8 @@ def suite_command(text: str, build: Path) -> str:
     """Turns [NAME=VALUE...] SUITE [CASE...] into shell text."""
     words = shlex.split(text)
     if "LIBDAT=ofa" in words:
+        if not (build / "ofa-registry/libdat2.so.2").exists():
+            raise RigError("LIBDAT=ofa needs Debian 12's libdapl2")
         words.insert(0, f"LD_LIBRARY_PATH={build.resolve()}/ofa-registry:{build.resolve()}/lib")
     at = next((n for n, word in enumerate(words) if "=" not in word), 0)
     folders = [TOP / "tools/testing/suites", build.resolve() / "tests"]
