@@ -84,8 +84,8 @@ void daplt_ring_post(struct daplt_ring_writer *ring, struct daplt_event_node *no
 	}
 }
 
-/* Whether the process has taken the event that @node last posted. */
+/* Whether the event that @node last posted, perhaps on another ring, is no longer in this one. */
 bool daplt_ring_taken(const struct daplt_ring_writer *ring, const struct daplt_event_node *node)
 {
-	return list_empty(&node->link) && ring->tail - node->number > ring_used(ring);
+	return list_empty(&node->link) && ring->tail - 1 - node->number >= ring_used(ring);
 }
