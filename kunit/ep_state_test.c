@@ -6,13 +6,15 @@
  */
 #include <kunit/test.h>
 
-#include "ep_state.h"
+#include "ep/state.h"
 
 #define S(state)	BIT(DAPLT_##state)
 #define STAY		DAPLT_STATES
 
 #define HELD		(S(RESERVED) | S(PASSIVE) | S(TENTATIVE))
-#define ATTEMPTING	(S(CONNECTING) | S(ACCEPTING))
+#define INITIATING	(S(CONNECTING) | S(REP_RCVD))
+#define RESPONDING	(S(REQ_RCVD) | S(ACCEPTING))
+#define ATTEMPTING	(INITIATING | RESPONDING)
 #define LEAVING		(S(DRAINING) | S(CLOSING) | S(ANSWERING))
 #define LIVE		(ATTEMPTING | S(CONNECTED) | LEAVING)
 
@@ -25,15 +27,15 @@ struct rule {
 #define GO(input, states, next, action) \
 	{ DAPLT_IN_##input, states, DAPLT_##next, DAPLT_DO_##action }
 #define KEEP(input, states, action) { DAPLT_IN_##input, states, STAY, DAPLT_DO_##action }
-#define OPEN(input, states, action) \
-	{ DAPLT_IN_##input, states, DAPLT_CONNECTED, DAPLT_DO_##action, DAPLT_ESTABLISHED }
+#define OPEN(input, states) \
+	{ DAPLT_IN_##input, states, DAPLT_CONNECTED, DAPLT_DO_OPEN, DAPLT_ESTABLISHED }
 #define END(input, states, outcome) \
 	{ DAPLT_IN_##input, states, DAPLT_ENDED, DAPLT_DO_FINISH, DAPLT_##outcome }
 
 static const struct rule rules[] = {
 	/* dat_ep_connect(), and dat_cr_accept(), which first releases a request's own endpoint */
 	GO(CONNECT, S(UNCONNECTED), CONNECTING, RESOLVE),
-	GO(ACCEPT, S(UNCONNECTED), ACCEPTING, REPLY),
+	GO(ACCEPT, S(UNCONNECTED), REQ_RCVD, PREPARE_REP),
 	GO(ADD_PEER, S(UNCONNECTED) | S(CONNECTED), CONNECTED, NOTHING),
 
 	/* dat_rsp_create(), dat_rsp_free(), dat_psp_create() and dat_cr_reject() */
@@ -56,33 +58,39 @@ static const struct rule rules[] = {
 	/* dat_ep_free() reports nothing. Only closing the IA gets this far with a held endpoint. */
 	GO(FREE, S(UNCONNECTED) | HELD | LIVE | S(ENDED), FREED, FINISH),
 
-	/* The handshake */
-	KEEP(RESOLVED, S(CONNECTING), REQUEST),
+	/* The handshake. Neither the REP nor the RTU goes before the QP is ready. */
+	KEEP(RESOLVED, S(CONNECTING), SEND_REQ),
 	KEEP(PORT_TAKEN, S(CONNECTING), CHANGE_PORT),
-	KEEP(REP, S(CONNECTING), CONFIRM),
-	OPEN(ESTABLISHED, ATTEMPTING, OPEN),
-	OPEN(TRAFFIC, S(ACCEPTING), OPEN_EARLY),
+	GO(REP, S(CONNECTING), REP_RCVD, MAKE_READY),
+	KEEP(READY, S(REP_RCVD), SEND_RTU),
+	GO(READY, S(REQ_RCVD), ACCEPTING, SEND_REP),
+	KEEP(TRAFFIC, S(ACCEPTING), NOTIFY),
+	OPEN(ESTABLISHED, INITIATING | S(ACCEPTING)),
 
 	/*
 	 * Each cause of a failed connect has its own event, and a failed accept has
 	 * but one. A QP's error waits until there is a connection for it to break.
+	 * A consumer that has accepted can no longer be the one that rejects.
 	 */
 	END(PEER_REJ, S(CONNECTING), PEER_REJECTED),
-	END(REJ, S(CONNECTING), NON_PEER_REJECTED),
-	END(CLOSED, S(CONNECTING), NON_PEER_REJECTED),
-	END(CM_ERROR, S(CONNECTING), UNREACHABLE),
-	END(DEVICE_LOST, S(CONNECTING), UNREACHABLE),
-	END(TIMER, S(CONNECTING), TIMED_OUT),
-	END(PEER_REJ, S(ACCEPTING), ACCEPT_FAILED),
-	END(REJ, S(ACCEPTING), ACCEPT_FAILED),
-	END(CLOSED, S(ACCEPTING), ACCEPT_FAILED),
-	END(CM_ERROR, S(ACCEPTING), ACCEPT_FAILED),
-	END(DEVICE_LOST, S(ACCEPTING), ACCEPT_FAILED),
-	END(TIMER, S(ACCEPTING), ACCEPT_FAILED),
+	END(PEER_REJ, S(REP_RCVD), NON_PEER_REJECTED),
+	END(REJ, INITIATING, NON_PEER_REJECTED),
+	END(CLOSED, INITIATING, NON_PEER_REJECTED),
+	END(CM_ERROR, INITIATING, UNREACHABLE),
+	END(DEVICE_LOST, INITIATING, UNREACHABLE),
+	END(TIMER, INITIATING, TIMED_OUT),
+	END(LOCAL_ERROR, INITIATING, BROKEN),
+	END(PEER_REJ, RESPONDING, ACCEPT_FAILED),
+	END(REJ, RESPONDING, ACCEPT_FAILED),
+	END(CLOSED, RESPONDING, ACCEPT_FAILED),
+	END(CM_ERROR, RESPONDING, ACCEPT_FAILED),
+	END(DEVICE_LOST, RESPONDING, ACCEPT_FAILED),
+	END(TIMER, RESPONDING, ACCEPT_FAILED),
+	END(LOCAL_ERROR, S(REQ_RCVD), ACCEPT_FAILED),
 
 	/* An orderly end lets requests finish, on both sides. */
-	GO(DRAINED, S(DRAINING), CLOSING, HANG_UP),
-	GO(CLOSED, S(CONNECTED) | S(DRAINING), ANSWERING, YIELD),
+	GO(DRAINED, S(DRAINING), CLOSING, SEND_DREQ),
+	GO(CLOSED, S(CONNECTED) | S(DRAINING), ANSWERING, DELAY_DREP),
 	END(CLOSED, S(CLOSING), DISCONNECTED),
 	END(DRAINED, S(ANSWERING), DISCONNECTED),
 	END(TIMER, S(CLOSING) | S(ANSWERING), DISCONNECTED),
@@ -94,11 +102,13 @@ static const struct rule rules[] = {
 	/* A fault breaks a connection, unless a DREQ has already ended it. */
 	END(CM_ERROR, S(CONNECTED) | S(DRAINING), BROKEN),
 	END(QP_ERROR, S(CONNECTED) | S(DRAINING), BROKEN),
-	END(TIMER, S(CONNECTED) | S(DRAINING), BROKEN),
 	END(DEVICE_LOST, S(CONNECTED) | S(DRAINING), BROKEN),
 	END(CM_ERROR, S(CLOSING), DISCONNECTED),
 	END(QP_ERROR, S(CLOSING) | S(ANSWERING), DISCONNECTED),
 	END(DEVICE_LOST, S(CLOSING) | S(ANSWERING), DISCONNECTED),
+
+	/* Only the process can tell a stall from a dead peer. */
+	KEEP(TIMER, S(CONNECTED) | S(DRAINING), CHECK_STALL),
 
 	/* Receives that were posted early are flushed too. */
 	GO(DEVICE_LOST, S(UNCONNECTED) | HELD, ENDED, FINISH),
@@ -164,6 +174,29 @@ static void exactly_one_outcome(struct kunit *test)
 	}
 }
 
+/* A process that never answers cannot keep a handshake, a DREQ or a device waiting. */
+static void ends_without_the_process(struct kunit *test)
+{
+	for (int state = 0; state < DAPLT_STATES; state++) {
+		if (BIT(state) & (ATTEMPTING | S(CLOSING) | S(ANSWERING)))
+			KUNIT_EXPECT_EQ(test, daplt_ep_step(state, DAPLT_IN_TIMER).next, DAPLT_ENDED);
+		KUNIT_EXPECT_EQ(test, daplt_ep_step(state, DAPLT_IN_DEVICE_LOST).next,
+				state == DAPLT_FREED ? DAPLT_FREED : DAPLT_ENDED);
+	}
+}
+
+static void every_state_is_reached(struct kunit *test)
+{
+	u32 reached = S(UNCONNECTED);
+
+	for (int round = 0; round < DAPLT_STATES; round++)
+		for (int pair = 0; pair < PAIRS; pair++)
+			if (reached & BIT(pair / DAPLT_INPUTS))
+				reached |= BIT(daplt_ep_step(pair / DAPLT_INPUTS,
+							     pair % DAPLT_INPUTS).next);
+	KUNIT_EXPECT_EQ(test, reached, BIT(DAPLT_STATES) - 1);
+}
+
 static void states_in_the_abi(struct kunit *test)
 {
 	static const u8 abi[] = {
@@ -172,6 +205,8 @@ static void states_in_the_abi(struct kunit *test)
 		[DAPLT_PASSIVE] = DAPLT_EP_PASSIVE_PENDING,
 		[DAPLT_TENTATIVE] = DAPLT_EP_TENTATIVE,
 		[DAPLT_CONNECTING] = DAPLT_EP_ACTIVE_PENDING,
+		[DAPLT_REP_RCVD] = DAPLT_EP_ACTIVE_PENDING,
+		[DAPLT_REQ_RCVD] = DAPLT_EP_COMPLETION_PENDING,
 		[DAPLT_ACCEPTING] = DAPLT_EP_COMPLETION_PENDING,
 		[DAPLT_CONNECTED] = DAPLT_EP_CONNECTED,
 		[DAPLT_DRAINING] = DAPLT_EP_DISCONNECT_PENDING,
@@ -182,13 +217,17 @@ static void states_in_the_abi(struct kunit *test)
 	};
 
 	KUNIT_ASSERT_EQ(test, ARRAY_SIZE(abi), DAPLT_STATES);
-	for (int state = 0; state < DAPLT_STATES; state++)
+	for (int state = 0; state < DAPLT_STATES; state++) {
 		KUNIT_EXPECT_EQ(test, daplt_state_to_abi(state), abi[state]);
+		KUNIT_EXPECT_EQ(test, daplt_state_is_pending(state), !!(BIT(state) & ATTEMPTING));
+	}
 }
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(every_pair),
 	KUNIT_CASE(exactly_one_outcome),
+	KUNIT_CASE(ends_without_the_process),
+	KUNIT_CASE(every_state_is_reached),
 	KUNIT_CASE(states_in_the_abi),
 	{}
 };

@@ -2,9 +2,9 @@
 /* The table of an IA's objects. */
 #include <kunit/test.h>
 
-#include "table.h"
+#include "core/table.h"
 
-#define PZ	DAPLT_TYPE_PZ
+#define EP	DAPLT_TYPE_EP
 
 static int set_up(struct kunit *test)
 {
@@ -26,7 +26,7 @@ static struct daplt_object *reserve(struct kunit *test)
 	struct daplt_object *obj = kunit_kzalloc(test, sizeof(*obj), GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, obj);
-	obj->type = PZ;
+	obj->type = EP;
 	refcount_set(&obj->refs, 1);
 	KUNIT_ASSERT_EQ(test, daplt_table_reserve(test->priv, obj), 0);
 	KUNIT_ASSERT_NE(test, obj->handle, 0);
@@ -41,7 +41,7 @@ static struct daplt_object *add(struct kunit *test)
 	return obj;
 }
 
-static void expect_absent(struct kunit *test, u32 handle, enum daplt_type type)
+static void expect_absent(struct kunit *test, u32 handle, u32 type)
 {
 	KUNIT_EXPECT_NULL(test, daplt_table_get(test->priv, handle, type));
 	KUNIT_EXPECT_NULL(test, daplt_table_use(test->priv, handle, type));
@@ -53,12 +53,12 @@ static void hidden_until_published(struct kunit *test)
 	struct daplt_object *obj = reserve(test), *cancelled = reserve(test);
 
 	KUNIT_EXPECT_NE(test, obj->handle, cancelled->handle);
-	expect_absent(test, obj->handle, PZ);
+	expect_absent(test, obj->handle, EP);
 	KUNIT_EXPECT_NULL(test, daplt_table_next(test->priv, 0));
-	daplt_table_cancel(test->priv, cancelled);
+	daplt_table_erase(test->priv, cancelled);
 	daplt_table_publish(test->priv, obj);
-	expect_absent(test, cancelled->handle, PZ);
-	KUNIT_EXPECT_PTR_EQ(test, daplt_table_get(test->priv, obj->handle, PZ), obj);
+	expect_absent(test, cancelled->handle, EP);
+	KUNIT_EXPECT_PTR_EQ(test, daplt_table_get(test->priv, obj->handle, EP), obj);
 	KUNIT_EXPECT_EQ(test, refcount_read(&obj->refs), 2);
 }
 
@@ -66,14 +66,14 @@ static void wrong_handle_or_type(struct kunit *test)
 {
 	struct daplt_object *obj = add(test);
 
-	expect_absent(test, 0, PZ);
-	expect_absent(test, U32_MAX, PZ);
+	expect_absent(test, 0, EP);
+	expect_absent(test, U32_MAX, EP);
 	for (int bit = 0; bit < 32; bit++)
-		expect_absent(test, obj->handle ^ BIT(bit), PZ);
-	for (int type = 0; type <= DAPLT_TYPE_PEER; type++)
-		if (type != PZ)
+		expect_absent(test, obj->handle ^ BIT(bit), EP);
+	for (int type = 0; type <= DAPLT_TYPE_REQUEST; type++)
+		if (type != EP)
 			expect_absent(test, obj->handle, type);
-	expect_absent(test, obj->handle, PZ + 256);
+	expect_absent(test, obj->handle, EP + 256);
 	KUNIT_EXPECT_EQ(test, refcount_read(&obj->refs), 1);
 }
 
@@ -82,16 +82,16 @@ static void busy_while_used(struct kunit *test)
 	struct daplt_object *obj = add(test);
 
 	for (int i = 0; i < 2; i++)
-		KUNIT_EXPECT_PTR_EQ(test, daplt_table_use(test->priv, obj->handle, PZ), obj);
+		KUNIT_EXPECT_PTR_EQ(test, daplt_table_use(test->priv, obj->handle, EP), obj);
 	for (int i = 0; i < 2; i++) {
-		KUNIT_EXPECT_EQ(test, PTR_ERR(daplt_table_remove(test->priv, obj->handle, PZ)),
+		KUNIT_EXPECT_EQ(test, PTR_ERR(daplt_table_remove(test->priv, obj->handle, EP)),
 				-EBUSY);
 		daplt_table_unuse(test->priv, obj);
 	}
 	/* References keep the memory, not the handle. */
 	KUNIT_EXPECT_EQ(test, refcount_read(&obj->refs), 3);
-	KUNIT_EXPECT_PTR_EQ(test, daplt_table_remove(test->priv, obj->handle, PZ), obj);
-	expect_absent(test, obj->handle, PZ);
+	KUNIT_EXPECT_PTR_EQ(test, daplt_table_remove(test->priv, obj->handle, EP), obj);
+	expect_absent(test, obj->handle, EP);
 }
 
 static void dying_object_is_not_revived(struct kunit *test)
@@ -99,7 +99,7 @@ static void dying_object_is_not_revived(struct kunit *test)
 	struct daplt_object *obj = add(test);
 
 	refcount_set(&obj->refs, 0);
-	KUNIT_EXPECT_NULL(test, daplt_table_get(test->priv, obj->handle, PZ));
+	KUNIT_EXPECT_NULL(test, daplt_table_get(test->priv, obj->handle, EP));
 }
 
 static void freed_handle_is_not_reused_soon(struct kunit *test)
@@ -107,11 +107,11 @@ static void freed_handle_is_not_reused_soon(struct kunit *test)
 	u32 freed = add(test)->handle;
 	struct daplt_object *obj;
 
-	daplt_table_remove(test->priv, freed, PZ);
+	daplt_table_remove(test->priv, freed, EP);
 	for (int i = 0; i < 1000; i++) {
 		obj = add(test);
 		KUNIT_ASSERT_NE(test, obj->handle, freed);
-		KUNIT_ASSERT_PTR_EQ(test, daplt_table_remove(test->priv, obj->handle, PZ), obj);
+		KUNIT_ASSERT_PTR_EQ(test, daplt_table_remove(test->priv, obj->handle, EP), obj);
 	}
 }
 
@@ -123,26 +123,20 @@ static void handles_wrap_around_live_ones(struct kunit *test)
 	table->next = INT_MAX;
 	KUNIT_EXPECT_EQ(test, add(test)->handle, INT_MAX);
 	KUNIT_EXPECT_EQ(test, add(test)->handle, old->handle + 1);
-	KUNIT_EXPECT_PTR_EQ(test, daplt_table_get(table, old->handle, PZ), old);
+	KUNIT_EXPECT_PTR_EQ(test, daplt_table_get(table, old->handle, EP), old);
 }
 
-static void objects_that_share_a_shortcut(struct kunit *test)
+/* Closing an IA frees objects in the order of their uses, without asking. */
+static void erased_though_used(struct kunit *test)
 {
-	struct daplt_table *table = test->priv;
-	struct daplt_object *objs[3];
+	struct daplt_object *obj = add(test);
 
-	for (int i = 0; i < ARRAY_SIZE(objs); i++) {
-		table->next = 1 + i * DAPLT_SHORTCUTS;
-		objs[i] = add(test);
-		expect_absent(test, objs[i]->handle + DAPLT_SHORTCUTS, PZ);
-	}
-	KUNIT_EXPECT_PTR_EQ(test, rcu_access_pointer(table->shortcuts[1]), objs[0]);
-	daplt_table_remove(table, objs[1]->handle, PZ);
-	expect_absent(test, objs[1]->handle, PZ);
-	KUNIT_EXPECT_PTR_EQ(test, rcu_access_pointer(table->shortcuts[1]), objs[0]);
-	daplt_table_cancel(table, objs[0]);
-	expect_absent(test, objs[0]->handle, PZ);
-	KUNIT_EXPECT_PTR_EQ(test, daplt_table_get(table, objs[2]->handle, PZ), objs[2]);
+	KUNIT_EXPECT_PTR_EQ(test, daplt_table_use(test->priv, obj->handle, EP), obj);
+	daplt_table_erase(test->priv, obj);
+	expect_absent(test, obj->handle, EP);
+	daplt_table_unuse(test->priv, obj);
+	KUNIT_EXPECT_EQ(test, obj->users, 0);
+	KUNIT_EXPECT_EQ(test, refcount_read(&obj->refs), 2);
 }
 
 static void walk(struct kunit *test)
@@ -151,7 +145,7 @@ static void walk(struct kunit *test)
 
 	reserve(test);
 	last = add(test);
-	daplt_table_remove(test->priv, gone->handle, PZ);
+	daplt_table_remove(test->priv, gone->handle, EP);
 	KUNIT_EXPECT_PTR_EQ(test, daplt_table_next(test->priv, 0), first);
 	KUNIT_EXPECT_PTR_EQ(test, daplt_table_next(test->priv, first->handle), last);
 	KUNIT_EXPECT_PTR_EQ(test, daplt_table_next(test->priv, gone->handle), last);
@@ -167,7 +161,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(dying_object_is_not_revived),
 	KUNIT_CASE(freed_handle_is_not_reused_soon),
 	KUNIT_CASE(handles_wrap_around_live_ones),
-	KUNIT_CASE(objects_that_share_a_shortcut),
+	KUNIT_CASE(erased_though_used),
 	KUNIT_CASE(walk),
 	{}
 };
