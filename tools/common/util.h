@@ -12,7 +12,8 @@
 #define unlikely(condition)	__builtin_expect(!!(condition), 0)
 #define __aligned(bytes)	__attribute__((__aligned__(bytes)))
 #define __cleanup(function)	__attribute__((__cleanup__(function)))
-#define __cold			__attribute__((__cold__))
+#define __cold			__attribute__((__cold__, __noinline__))
+#define __flatten		__attribute__((__flatten__))
 #define __printf(text, first)	__attribute__((__format__(printf, text, first)))
 #define noinline		__attribute__((__noinline__))
 #define container_of(pointer, type, member) \

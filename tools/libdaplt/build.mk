@@ -4,3 +4,6 @@ $(provider): private ldflags += -Wl,-z,nodelete
 # Only what libdaplt.map lists can be interposed. A post fills structures too small for vectors.
 $(call objects,$(provider_sources)): cflags += -fno-plt -fno-semantic-interposition \
 	-fno-tree-slp-vectorize
+# A post and a dequeue each cross the layers in one function: see __flatten and noinline.
+$(call objects,$(provider_sources)): cflags += -flto
+$(provider) $(dapltctl): private ldflags += -flto=auto

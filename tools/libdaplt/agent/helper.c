@@ -4,6 +4,7 @@
  * consumer's is there to do. It has no timer, and runs only while it has a watch.
  */
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -18,12 +19,13 @@ struct helper {
 	int stop_fd;
 	unsigned int watches;
 	struct watch *running;
+	/* A thread waits for that one's handler to return. */
+	uint32_t awaited;
 	bool detached;
 };
 
 /* Guards the helper and each watch's place in it. No other lock is taken under it. */
-static pthread_mutex_t helper_lock;
-static pthread_cond_t helper_returned;
+static struct mutex helper_lock;
 static struct helper *the_helper;
 
 /* Starts a thread that takes none of the program's signals. Returns 0 or an errno. */
@@ -52,11 +54,12 @@ static void helper_dispatch(struct helper *helper, struct watch *watch)
 	if (watch->helper != helper)
 		return;
 	helper->running = watch;
-	pthread_mutex_unlock(&helper_lock);
+	mutex_unlock(&helper_lock);
 	watch->handler(watch);
-	pthread_mutex_lock(&helper_lock);
+	mutex_lock(&helper_lock);
 	helper->running = NULL;
-	pthread_cond_broadcast(&helper_returned);
+	if (__atomic_exchange_n(&helper->awaited, false, __ATOMIC_RELAXED))
+		futex_wake(&helper->awaited, INT_MAX);
 }
 
 static void *helper_run(void *argument)
@@ -137,8 +140,12 @@ static struct helper *helper_unwatch(struct watch *watch)
 	self = pthread_equal(helper->thread, pthread_self());
 	epoll_ctl(helper->epoll_fd, EPOLL_CTL_DEL, watch->fd, NULL);
 	watch->helper = NULL;
-	while (!self && helper->running == watch)
-		pthread_cond_wait(&helper_returned, &helper_lock);
+	while (!self && helper->running == watch) {
+		WRITE_ONCE(helper->awaited, true);
+		mutex_unlock(&helper_lock);
+		futex_wait(&helper->awaited, true);
+		mutex_lock(&helper_lock);
+	}
 	if (--helper->watches)
 		return NULL;
 
@@ -164,12 +171,12 @@ void helper_remove(struct watch *watch)
 
 static void helper_before_fork(void)
 {
-	pthread_mutex_lock(&helper_lock);
+	mutex_lock(&helper_lock);
 }
 
 static void helper_after_fork(void)
 {
-	pthread_mutex_unlock(&helper_lock);
+	mutex_unlock(&helper_lock);
 }
 
 static void helper_after_fork_in_child(void)
@@ -177,13 +184,10 @@ static void helper_after_fork_in_child(void)
 	if (the_helper)
 		helper_free(the_helper);
 	the_helper = NULL;
-	pthread_cond_init(&helper_returned, NULL);
 	helper_after_fork();
 }
 
 static void __attribute__((constructor)) helper_init(void)
 {
-	pthread_mutex_init(&helper_lock, NULL);
-	pthread_cond_init(&helper_returned, NULL);
 	pthread_atfork(helper_before_fork, helper_after_fork, helper_after_fork_in_child);
 }

@@ -18,7 +18,7 @@
  * @used: how many records have ever been used
  */
 struct usage_pool {
-	pthread_mutex_t lock;
+	struct mutex lock;
 	struct daplt_usage *free;
 	struct daplt_usage *maps[USAGE_MAPS];
 	unsigned int map_count;

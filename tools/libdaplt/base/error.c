@@ -47,7 +47,7 @@ static const struct meaning {
 	{ EIO, DAT_INTERNAL_ERROR },
 };
 
-DAT_RETURN errno_result(int error)
+noinline DAT_RETURN errno_result(int error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(meanings); i++)
 		if (meanings[i].error == error)

@@ -10,20 +10,46 @@
 #define SCOPE_NAME_AT(line)	scope_##line
 #define SCOPE_NAME(line)	SCOPE_NAME_AT(line)
 
-static inline pthread_mutex_t *guard_enter(pthread_mutex_t *mutex)
+enum { MUTEX_FREE, MUTEX_HELD, MUTEX_CONTENDED };
+
+/* Free when zeroed. libc's takes 50 instructions to lock and unlock, a fifth of a transfer. */
+struct mutex {
+	uint32_t state;
+};
+
+__cold void futex_wait(uint32_t *word, uint32_t value);
+__cold void futex_wake(uint32_t *word, int threads);
+__cold void mutex_lock_contended(struct mutex *mutex);
+
+static inline void mutex_lock(struct mutex *mutex)
 {
-	pthread_mutex_lock(mutex);
+	uint32_t expected = MUTEX_FREE;
+
+	if (unlikely(!__atomic_compare_exchange_n(&mutex->state, &expected, MUTEX_HELD, false,
+						  __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)))
+		mutex_lock_contended(mutex);
+}
+
+static inline void mutex_unlock(struct mutex *mutex)
+{
+	if (__atomic_exchange_n(&mutex->state, MUTEX_FREE, __ATOMIC_RELEASE) != MUTEX_HELD)
+		futex_wake(&mutex->state, 1);
+}
+
+static inline struct mutex *guard_enter(struct mutex *mutex)
+{
+	mutex_lock(mutex);
 	return mutex;
 }
 
-static inline void guard_leave(pthread_mutex_t **mutex)
+static inline void guard_leave(struct mutex **mutex)
 {
-	pthread_mutex_unlock(*mutex);
+	mutex_unlock(*mutex);
 }
 
 /* Holds a mutex until the end of the scope. */
-#define guard(mutex) \
-	pthread_mutex_t *SCOPE_NAME(__LINE__) __cleanup(guard_leave) = guard_enter(mutex)
+#define guard(lock) \
+	struct mutex *SCOPE_NAME(__LINE__) __cleanup(guard_leave) = guard_enter(lock)
 
 static inline int cancel_disable(void)
 {

@@ -7,9 +7,9 @@
 /* A freed handle stays invalid until this many more of its kind have been freed. */
 #define QUARANTINE 256
 
-pthread_mutex_t fork_lock;
+struct mutex fork_lock;
 /* Guards every list of objects. */
-static pthread_mutex_t list_lock;
+static struct mutex list_lock;
 static struct object_list owners = TAILQ_HEAD_INITIALIZER(owners);
 
 static struct owner *owner_of(struct ia *ia)
@@ -50,7 +50,6 @@ static void *object_allocate(struct kind *kind, const DAT_PROVIDER *provider, st
 		if (!object)
 			return NULL;
 		*object = (struct object){ .kind = kind, .state = OBJECT_GONE };
-		pthread_mutex_init(&object->lock, NULL);
 	}
 
 	guard(&object->lock);
@@ -115,7 +114,7 @@ DAT_RETURN object_free(struct object *object)
 }
 
 /* The count has fallen to 0. With a stale handle in use it can do so again, in another thread. */
-void object_release(struct object *object)
+noinline void object_release(struct object *object)
 {
 	struct kind *kind = object->kind;
 	uint32_t unused = 0;
@@ -128,12 +127,12 @@ void object_release(struct object *object)
 	if (kind->release)
 		kind->release(object);
 
-	pthread_mutex_lock(&list_lock);
+	mutex_lock(&list_lock);
 	TAILQ_REMOVE(object_siblings(object), object, link);
 	if (!kind->retired_count++)
 		TAILQ_INIT(&kind->retired);
 	TAILQ_INSERT_TAIL(&kind->retired, object, link);
-	pthread_mutex_unlock(&list_lock);
+	mutex_unlock(&list_lock);
 	object_put(ia);
 }
 
@@ -157,11 +156,11 @@ struct object *object_next(struct ia *ia, struct object *previous)
 {
 	struct object *next;
 
-	pthread_mutex_lock(&list_lock);
+	mutex_lock(&list_lock);
 	next = previous ? TAILQ_NEXT(previous, link) : TAILQ_FIRST(&owner_of(ia)->objects);
 	while (next && !object_hold_listed(next))
 		next = TAILQ_NEXT(next, link);
-	pthread_mutex_unlock(&list_lock);
+	mutex_unlock(&list_lock);
 	object_put(previous);
 	return next;
 }
@@ -203,21 +202,21 @@ DAT_RETURN invalid_handle(const struct kind *kind)
 
 static void objects_before_fork(void)
 {
-	pthread_mutex_lock(&fork_lock);
-	pthread_mutex_lock(&list_lock);
+	mutex_lock(&fork_lock);
+	mutex_lock(&list_lock);
 }
 
 static void objects_after_fork(void)
 {
-	pthread_mutex_unlock(&list_lock);
-	pthread_mutex_unlock(&fork_lock);
+	mutex_unlock(&list_lock);
+	mutex_unlock(&fork_lock);
 }
 
 /* The extra reference keeps the object from being released: the child has none of its rings. */
 static void object_abandon(struct object *object)
 {
 	object->state = (object->state & ~OBJECT_LIVE) + OBJECT_HELD;
-	pthread_mutex_init(&object->lock, NULL);
+	object->lock.state = MUTEX_FREE;
 	if (object->kind->abandon)
 		object->kind->abandon(object);
 }
@@ -237,7 +236,5 @@ static void objects_after_fork_in_child(void)
 
 static void __attribute__((constructor)) objects_init(void)
 {
-	pthread_mutex_init(&fork_lock, NULL);
-	pthread_mutex_init(&list_lock, NULL);
 	pthread_atfork(objects_before_fork, objects_after_fork, objects_after_fork_in_child);
 }

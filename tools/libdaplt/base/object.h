@@ -99,7 +99,7 @@ struct object {
 	struct kind *kind;
 	uint32_t state;
 	uint32_t serial;
-	pthread_mutex_t lock;
+	struct mutex lock;
 	uint32_t handle;
 	int fd;
 	unsigned int users;
@@ -129,7 +129,7 @@ void object_unuse(void *any);
 __cold DAT_RETURN invalid_handle(const struct kind *kind);
 
 /* Held from opening a descriptor until its object has it, so that a child cannot miss it. */
-extern pthread_mutex_t fork_lock;
+extern struct mutex fork_lock;
 
 static inline bool object_live(const struct object *object)
 {
@@ -180,10 +180,10 @@ static inline void *object_lock(DAT_HANDLE handle, const struct kind *kind)
 
 	if (!is_kind(handle, kind))
 		return NULL;
-	pthread_mutex_lock(&object->lock);
+	mutex_lock(&object->lock);
 	if (likely(object_live(object)))
 		return object;
-	pthread_mutex_unlock(&object->lock);
+	mutex_unlock(&object->lock);
 	return NULL;
 }
 
@@ -207,7 +207,7 @@ static inline void object_unlock_held(void *variable)
 	struct object *object = object_take(variable);
 
 	if (object)
-		pthread_mutex_unlock(&object->lock);
+		mutex_unlock(&object->lock);
 }
 
 /* These mark a variable whose object is put, or unlocked, at the end of its scope. */

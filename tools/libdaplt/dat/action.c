@@ -28,7 +28,7 @@ void ia_raise(struct object *object, enum async_event event, struct event_queue 
 	if (!evd)
 		return;
 	if (held != &evd->queue)
-		pthread_mutex_lock(&evd->base.lock);
+		mutex_lock(&evd->base.lock);
 	if (READ_ONCE(ia->async) == evd && ia_keeps_event(&evd->queue, event) &&
 	    !from_errno(queue_make_room(&evd->queue))) {
 		queue_push(&evd->queue, &(struct event){
@@ -40,7 +40,7 @@ void ia_raise(struct object *object, enum async_event event, struct event_queue 
 		evd->queue.changed(&evd->queue, true);
 	}
 	if (held != &evd->queue)
-		pthread_mutex_unlock(&evd->base.lock);
+		mutex_unlock(&evd->base.lock);
 }
 
 static void ia_synchronize(struct object *ia)

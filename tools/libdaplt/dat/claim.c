@@ -61,11 +61,11 @@ void ep_stop_qp(struct ep *ep)
 		return;
 	if (claim) {
 		/* The helper thread may be told that the QP is free before the command returns. */
-		pthread_mutex_lock(&ia->claims_lock);
+		mutex_lock(&ia->claims_lock);
 		claim->qp_num = ep->qp->number;
 		claim->listed = true;
 		LIST_INSERT_HEAD(&ia->claims, claim, link);
-		pthread_mutex_unlock(&ia->claims_lock);
+		mutex_unlock(&ia->claims_lock);
 		request.qp_num = ep->qp->number;
 		if (command(&ep->base, DAPLT_QP_RECLAIM, &request) != EBUSY)
 			ep_drop_claim(ep);

@@ -86,14 +86,14 @@ static void cno_unlock_and_call(struct cno *cno, DAT_EVD_HANDLE evd)
 	DAT_OS_WAIT_PROXY_AGENT agent = cno->agent;
 
 	cno->agent = DAT_OS_WAIT_PROXY_AGENT_NULL;
-	pthread_mutex_unlock(&cno->base.lock);
+	mutex_unlock(&cno->base.lock);
 	if (agent.proxy_agent_func)
 		agent.proxy_agent_func(agent.instance_data, evd);
 }
 
 void cno_call_agent(struct cno *cno)
 {
-	pthread_mutex_lock(&cno->base.lock);
+	mutex_lock(&cno->base.lock);
 	cno_unlock_and_call(cno, DAT_HANDLE_NULL);
 }
 
@@ -104,7 +104,7 @@ static void *cno_run_agent(void *argument)
 	struct pollfd watch = { .fd = cno->descriptor, .events = POLLIN };
 	DAT_EVD_HANDLE evd;
 
-	pthread_mutex_lock(&cno->base.lock);
+	mutex_lock(&cno->base.lock);
 	while (cno->agent.proxy_agent_func && !(watch.revents & ~POLLIN)) {
 		/* A thread in dat_cno_wait() gets the notification, and calls the agent itself. */
 		bool leave_to_waiter = watch.revents && cno->waiters;
@@ -113,15 +113,15 @@ static void *cno_run_agent(void *argument)
 			cno_unlock_and_call(cno, evd);
 			watch.revents = 0;
 		} else {
-			pthread_mutex_unlock(&cno->base.lock);
+			mutex_unlock(&cno->base.lock);
 			if (leave_to_waiter)
 				poll(NULL, 0, 1);
 			poll(&watch, 1, -1);
 		}
-		pthread_mutex_lock(&cno->base.lock);
+		mutex_lock(&cno->base.lock);
 	}
 	cno->has_thread = false;
-	pthread_mutex_unlock(&cno->base.lock);
+	mutex_unlock(&cno->base.lock);
 	return NULL;
 }
 
@@ -166,9 +166,9 @@ void cno_leave(struct cno *cno)
 {
 	if (!cno)
 		return;
-	pthread_mutex_lock(&cno->base.lock);
+	mutex_lock(&cno->base.lock);
 	if (--cno->base.users)
-		pthread_mutex_unlock(&cno->base.lock);
+		mutex_unlock(&cno->base.lock);
 	else
 		cno_unlock_and_call(cno, DAT_HANDLE_NULL);
 	object_put(cno);
@@ -256,18 +256,18 @@ DAT_RETURN cno_wait(DAT_CNO_HANDLE handle, DAT_TIMEOUT timeout, DAT_EVD_HANDLE *
 		return invalid_handle(&cno_kind);
 	if (!evd)
 		return bad_argument(3);
-	pthread_mutex_lock(&cno->base.lock);
+	mutex_lock(&cno->base.lock);
 	cno->waiters++;
-	pthread_mutex_unlock(&cno->base.lock);
+	mutex_unlock(&cno->base.lock);
 
 	error = cno_next_evd(cno, timeout, evd);
 
-	pthread_mutex_lock(&cno->base.lock);
+	mutex_lock(&cno->base.lock);
 	cno->waiters--;
 	if (*evd)
 		cno_unlock_and_call(cno, *evd);
 	else
-		pthread_mutex_unlock(&cno->base.lock);
+		mutex_unlock(&cno->base.lock);
 
 	/* Without the error class, as from a dequeue. */
 	if (error == ETIMEDOUT)

@@ -56,7 +56,7 @@ int peer_command(struct ep *ep, unsigned long number, void *argument,
 
 static void peer_drop(struct peer *peer, bool address, bool data)
 {
-	pthread_mutex_lock(&peer->base.lock);
+	mutex_lock(&peer->base.lock);
 	if (address && peer->has_address) {
 		command_free(&peer->base, DAPLT_TYPE_PEER);
 		ah_put(object_take(&peer->ah));
@@ -65,7 +65,7 @@ static void peer_drop(struct peer *peer, bool address, bool data)
 	peer->has_data &= !data;
 	if (!peer->has_address && !peer->has_data)
 		object_kill(&peer->base);
-	pthread_mutex_unlock(&peer->base.lock);
+	mutex_unlock(&peer->base.lock);
 	if (object_live(&peer->base))
 		return;
 	LIST_REMOVE(peer, link);
@@ -124,11 +124,11 @@ int peer_take_event(struct evd *evd, const struct daplt_ring_entry *entry)
 	event.object = &ep->base;
 	event.serial = ep->base.serial;
 
-	pthread_mutex_lock(&evd->base.lock);
+	mutex_lock(&evd->base.lock);
 	error = evd_add_event(evd, &event);
 	if (!error && !evd->queue.discards)
 		object_ref(&peer->base);
-	pthread_mutex_unlock(&evd->base.lock);
+	mutex_unlock(&evd->base.lock);
 	if (!error && event.status != DAPLT_ESTABLISHED)
 		peer_drop(peer, true, !peer->detail.data_length);
 	return error;

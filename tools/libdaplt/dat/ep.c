@@ -42,10 +42,10 @@ void ep_catch_up(struct ep *ep)
 {
 	struct evd *evd __held = NULL;
 
-	pthread_mutex_lock(&ep->base.lock);
+	mutex_lock(&ep->base.lock);
 	if (object_live(&ep->base) && ring_count(ep_config_evd(&ep->config)->ring))
 		evd = object_ref(&ep_config_evd(&ep->config)->base);
-	pthread_mutex_unlock(&ep->base.lock);
+	mutex_unlock(&ep->base.lock);
 	if (evd)
 		evd_take_ring(evd);
 }
@@ -70,13 +70,13 @@ static void ep_free_object(struct object *object)
 	struct ep *ep = (struct ep *)object;
 	struct ep_config config;
 
-	pthread_mutex_lock(&object->lock);
+	mutex_lock(&object->lock);
 	ep_free_qp(ep);
 	peers_free(ep);
 	for (int i = 0; i < KEPT_DATA; i++)
 		private_data_put(ep->data[i]);
 	config = ep->config;
-	pthread_mutex_unlock(&object->lock);
+	mutex_unlock(&object->lock);
 	ep_config_release(&config);
 	usage_free(&object->ia->usage, ep->usage);
 }

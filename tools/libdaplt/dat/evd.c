@@ -11,7 +11,7 @@
 #define KNOWN_STREAMS (DAT_EVD_DEFAULT_FLAG | DAT_EVD_SOFTWARE_FLAG | DAT_IB_EVD_EXTENSION_FLAG)
 
 /* While a thread waits on the EVD, its events are that thread's and not the CNO's. */
-void evd_show_state(struct evd *evd)
+noinline void evd_show_state(struct evd *evd)
 {
 	enum daplt_ring_state state = DAPLT_RING_IDLE;
 
@@ -54,14 +54,14 @@ static void evd_free_object(struct object *object)
 	struct cq_set *cqs;
 	struct cno *cno;
 
-	pthread_mutex_lock(&object->lock);
+	mutex_lock(&object->lock);
 	__atomic_compare_exchange_n(&object->ia->async, &async, NULL, false, __ATOMIC_RELAXED,
 				    __ATOMIC_RELAXED);
 	cno = object_take(&evd->cno);
 	cqs = object_take(&evd->cqs);
 	if (cqs)
 		WRITE_ONCE(cqs->events, NULL);
-	pthread_mutex_unlock(&object->lock);
+	mutex_unlock(&object->lock);
 
 	if (evd->ring)
 		evd_drop_events(evd);
@@ -115,7 +115,6 @@ static int evd_init(struct evd *evd, DAT_COUNT length, DAT_EVD_FLAGS flags)
 						  .length = length, .channel_fd = -1);
 	int error;
 
-	pthread_mutex_init(&evd->ring_lock, NULL);
 	evd->flags = flags;
 	evd->queue.changed = evd_changed;
 	error = queue_resize(&evd->queue, length, 0);
@@ -221,11 +220,11 @@ static DAT_RETURN evd_end(struct evd *evd, struct cno **cno)
 	bool killed;
 
 	ia_guard(evd->base.ia);
-	pthread_mutex_lock(&evd->base.lock);
+	mutex_lock(&evd->base.lock);
 	killed = !evd->base.users && object_kill(&evd->base);
 	if (killed)
 		*cno = object_take(&evd->cno);
-	pthread_mutex_unlock(&evd->base.lock);
+	mutex_unlock(&evd->base.lock);
 	if (!killed)
 		return object_live(&evd->base) ? failure(DAT_INVALID_STATE, evd_kind.busy) :
 						 invalid_handle(&evd_kind);
@@ -310,9 +309,9 @@ DAT_RETURN evd_modify_cno(DAT_EVD_HANDLE handle, DAT_CNO_HANDLE cno_handle)
 	cno = object_use(cno_handle, &cno_kind, evd->base.ia);
 	if (cno_handle && !cno)
 		return invalid_handle(&cno_kind);
-	pthread_mutex_lock(&evd->base.lock);
+	mutex_lock(&evd->base.lock);
 	error = evd_set_cno(evd, &cno);
-	pthread_mutex_unlock(&evd->base.lock);
+	mutex_unlock(&evd->base.lock);
 	if (error)
 		object_unuse(cno);
 	else

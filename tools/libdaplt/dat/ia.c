@@ -29,9 +29,9 @@ static void ia_release(struct object *object)
 	struct context *context;
 
 	uncancellable();
-	pthread_mutex_lock(&fork_lock);
+	mutex_lock(&fork_lock);
 	context = object_take(&ia->context);
-	pthread_mutex_unlock(&fork_lock);
+	mutex_unlock(&fork_lock);
 	context_put(context);
 	usage_pool_release(&ia->usage);
 	guard(&fork_lock);
@@ -107,9 +107,9 @@ static void ia_free_object(struct object *object)
 {
 	bool killed;
 
-	pthread_mutex_lock(&object->lock);
+	mutex_lock(&object->lock);
 	killed = object_kill(object);
-	pthread_mutex_unlock(&object->lock);
+	mutex_unlock(&object->lock);
 	if (killed && object->kind->free)
 		object->kind->free(object);
 }
@@ -153,9 +153,9 @@ static DAT_RETURN ia_free(struct ia *ia)
 	bool killed;
 
 	uncancellable();
-	pthread_mutex_lock(&ia->base.lock);
+	mutex_lock(&ia->base.lock);
 	killed = object_kill(&ia->base);
-	pthread_mutex_unlock(&ia->base.lock);
+	mutex_unlock(&ia->base.lock);
 	if (!killed)
 		return invalid_handle(&ia_kind);
 	/* The descriptor stays open until the threads that this wakes have left. */
@@ -180,9 +180,9 @@ static int ia_bind(struct ia *ia, const char *parameters, struct fault *fault)
 	struct daplt_address address;
 	int error;
 
-	pthread_mutex_lock(&fork_lock);
+	mutex_lock(&fork_lock);
 	ia->base.fd = device_open(fault);
-	pthread_mutex_unlock(&fork_lock);
+	mutex_unlock(&fork_lock);
 	if (ia->base.fd < 0 || device_locate(parameters, &address, fault) ||
 	    device_bind(ia->base.fd, &address, fault))
 		return -1;
@@ -211,9 +211,6 @@ static DAT_RETURN ia_new(const struct entry *entry, struct ia **result)
 	if (!ia)
 		return from_errno(ENOMEM);
 	pthread_rwlock_init(&ia->device_lock, NULL);
-	pthread_mutex_init(&ia->usage.lock, NULL);
-	pthread_mutex_init(&ia->sink_lock, NULL);
-	pthread_mutex_init(&ia->claims_lock, NULL);
 	if (ia_bind(ia, entry->parameters, &fault)) {
 		fprintf(stderr, "daplt: %s: %s; %s\n", entry->info.ia_name, fault.cause,
 			fault.cure);

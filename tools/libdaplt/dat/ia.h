@@ -51,8 +51,8 @@ struct ia {
 	struct evd *async;
 	DAT_EVD_HANDLE async_evd;
 	struct evd *sink;
-	pthread_mutex_t sink_lock;
-	pthread_mutex_t claims_lock;
+	struct mutex sink_lock;
+	struct mutex claims_lock;
 
 	LIST_HEAD(, claim) claims;
 	bool closed;

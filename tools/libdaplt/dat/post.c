@@ -36,35 +36,40 @@ static inline int post_locked(struct ep *ep, struct post *post, DAT_EP_COUNTERS 
 	return 0;
 }
 
-/* The connection may have been established, with the event still in the module's ring. */
-static noinline DAT_RETURN post_again(DAT_EP_HANDLE handle, struct post *post,
-				      DAT_EP_COUNTERS counter)
+/*
+ * The connection may have been established, with the event still in the module's ring.
+ * Takes a locked endpoint, and returns it locked, or NULL if it has been freed.
+ */
+static __cold struct ep *post_catch_up(struct ep *locked)
 {
-	struct ep *ep __held = object_get(handle, &ep_kind);
+	struct ep *ep __held = object_ref(&locked->base);
 
-	if (!ep)
-		return invalid_handle(&ep_kind);
+	mutex_unlock(&ep->base.lock);
 	ep_catch_up(ep);
-	guard(&ep->base.lock);
-	return object_live(&ep->base) ? ep_result(ep, post_locked(ep, post, counter)) :
-					invalid_handle(&ep_kind);
+	return object_lock(ep, &ep_kind);
 }
 
-static __always_inline DAT_RETURN post_on(DAT_EP_HANDLE handle, struct post *post,
-					  DAT_EP_COUNTERS counter)
+static __cold DAT_RETURN post_refused(struct ep *ep, int error)
 {
-	struct ep *ep = object_lock(handle, &ep_kind);
+	return error == EBADFD ? ep_result(ep, error) : errno_result(error);
+}
+
+/* Each caller is flattened, which leaves only the checks that its kind of transfer needs. */
+static inline DAT_RETURN post_on(DAT_EP_HANDLE handle, struct post *post, DAT_EP_COUNTERS counter)
+{
+	struct ep *ep __locked = object_lock(handle, &ep_kind);
 	int error;
 
+	if (likely(ep) && counter != DCNT_EP_POST_RECV &&
+	    unlikely(ep->qp && ep->qp->sq.mode == QUEUE_REFUSE))
+		ep = post_catch_up(ep);
 	if (unlikely(!ep))
 		return invalid_handle(&ep_kind);
 	error = post_locked(ep, post, counter);
-	pthread_mutex_unlock(&ep->base.lock);
-	if (likely(!error))
-		return DAT_SUCCESS;
-	return error == EBADFD ? post_again(handle, post, counter) : errno_result(error);
+	return likely(!error) ? DAT_SUCCESS : post_refused(ep, error);
 }
 
+__flatten
 DAT_RETURN ep_post_send(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
 			DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
 {
@@ -87,6 +92,7 @@ DAT_RETURN ep_post_send_with_invalidate(DAT_EP_HANDLE ep, DAT_COUNT segments,
 	return post_on(ep, &post, DCNT_EP_POST_SEND);
 }
 
+__flatten
 DAT_RETURN ep_post_recv(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
 			DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
 {
@@ -99,6 +105,7 @@ DAT_RETURN ep_post_recv(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *l
 	return unlikely(result == not_supported()) ? bad_argument(1) : result;
 }
 
+__flatten
 DAT_RETURN ep_post_rdma_write(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
 			      DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
 			      DAT_COMPLETION_FLAGS flags)
@@ -112,6 +119,7 @@ DAT_RETURN ep_post_rdma_write(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIP
 	return post_on(ep, &post, DCNT_EP_POST_WRITE);
 }
 
+__flatten
 DAT_RETURN ep_post_rdma_read(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
 			     DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
 			     DAT_COMPLETION_FLAGS flags)

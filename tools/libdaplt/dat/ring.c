@@ -62,12 +62,12 @@ void evd_drop_events(struct evd *evd)
 {
 	const struct daplt_ring_entry *entry;
 
-	pthread_mutex_lock(&evd->ring_lock);
+	mutex_lock(&evd->ring_lock);
 	for (; (entry = ring_peek(&evd->base, evd->ring)); ring_advance(evd->ring))
 		if (entry->event.type == DAPLT_EVENT_REQUEST)
 			command(&evd->base, DAPLT_REQUEST_REJECT,
 				&COMMAND(request_reject, .request = entry->event.cookie));
-	pthread_mutex_unlock(&evd->ring_lock);
+	mutex_unlock(&evd->ring_lock);
 
 	/* Nothing adds to the queue of a dead EVD, or takes from it. */
 	for (uint32_t i = 0; i < evd->queue.count; i++) {

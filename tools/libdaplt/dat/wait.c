@@ -37,9 +37,9 @@ static noinline int evd_fill_from_ring(struct evd *evd)
 {
 	int error;
 
-	pthread_mutex_unlock(&evd->base.lock);
+	mutex_unlock(&evd->base.lock);
 	error = evd_take_ring(evd);
-	pthread_mutex_lock(&evd->base.lock);
+	mutex_lock(&evd->base.lock);
 	return object_live(&evd->base) ? error : ECANCELED;
 }
 
@@ -68,6 +68,7 @@ static DAT_RETURN evd_has_waiter(void)
 	return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_WAITER);
 }
 
+__flatten
 DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
 {
 	struct evd *held __held = NULL;
@@ -108,9 +109,9 @@ static int evd_sleep(struct evd *evd, struct daplt_evd_wait *request)
 {
 	int error;
 
-	pthread_mutex_unlock(&evd->base.lock);
+	mutex_unlock(&evd->base.lock);
 	error = command(&evd->base, DAPLT_EVD_WAIT, request);
-	pthread_mutex_lock(&evd->base.lock);
+	mutex_lock(&evd->base.lock);
 	/* It may have been freed just before the thread reached the module. */
 	if (unlikely(!object_live(&evd->base) || !object_live(&evd->base.ia->base)))
 		return ECANCELED;

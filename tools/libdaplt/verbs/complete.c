@@ -12,21 +12,21 @@
 
 #define POLL_BATCH	16
 
-void qp_fail(struct qp *qp)
+__cold void qp_fail(struct qp *qp)
 {
 	if (!READ_ONCE(qp->stopped) && !__atomic_exchange_n(&qp->failed, true, __ATOMIC_SEQ_CST))
 		qp_report(qp, DAPLT_REPORT_FAILED);
 }
 
 /* A message has come before ESTABLISHED, so the RTU is late or lost. */
-void qp_note_traffic(struct qp *qp)
+__cold void qp_note_traffic(struct qp *qp)
 {
 	if (!__atomic_exchange_n(&qp->traffic, true, __ATOMIC_RELAXED))
 		qp_report(qp, DAPLT_REPORT_TRAFFIC);
 }
 
 /* The endpoint holds @receives. @held is the queue whose lock the caller has, or NULL. */
-void qp_check_watermarks(struct qp *qp, uint32_t receives, struct event_queue *held)
+noinline void qp_check_watermarks(struct qp *qp, uint32_t receives, struct event_queue *held)
 {
 	if (READ_ONCE(qp->stopped))
 		return;
@@ -217,7 +217,7 @@ void cq_set_poll(struct cq_set *set)
 }
 
 /* Counts what the device has finished as done. */
-void queue_poll(struct work_queue *queue)
+noinline void queue_poll(struct work_queue *queue)
 {
 	struct cq *cq = queue->cq;
 

@@ -129,7 +129,6 @@ int context_open(const struct daplt_ia_attr *attr, struct object *owner,
 	context->pkey_index = attr->pkey_index;
 	context->iwarp = attr->transport == DAPLT_TRANSPORT_IWARP;
 	context->softirq = attr->flags & DAPLT_IA_SOFTIRQ;
-	pthread_mutex_init(&context->memory_lock, NULL);
 	STAILQ_INIT(&context->free_regions);
 
 	if (context_open_device(context, attr, fault))

@@ -89,7 +89,7 @@ struct context {
 	enum driver driver;
 	struct limits limits;
 
-	pthread_mutex_t memory_lock;
+	struct mutex memory_lock;
 	void *windows;
 	uint32_t region_count;
 

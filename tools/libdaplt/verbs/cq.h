@@ -71,7 +71,7 @@ int cq_resize(struct cq *cq, uint32_t entries);
 
 static inline void cq_set_lock(struct cq_set *set)
 {
-	pthread_mutex_lock(&set->owner->lock);
+	mutex_lock(&set->owner->lock);
 }
 
 /* Events that no CQ will signal must @wake whoever waits for them. */
@@ -79,7 +79,7 @@ static inline void cq_set_unlock(struct cq_set *set, bool wake)
 {
 	if (set->events)
 		set->events->changed(set->events, wake);
-	pthread_mutex_unlock(&set->owner->lock);
+	mutex_unlock(&set->owner->lock);
 }
 
 #endif

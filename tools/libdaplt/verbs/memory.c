@@ -189,9 +189,9 @@ void region_free(struct region *region, struct pd *pd)
 
 	WRITE_ONCE(region->pd, NULL);
 	memory_deregister(pd, &region->mr);
-	pthread_mutex_lock(&context->memory_lock);
+	mutex_lock(&context->memory_lock);
 	STAILQ_INSERT_TAIL(&context->free_regions, region, link);
-	pthread_mutex_unlock(&context->memory_lock);
+	mutex_unlock(&context->memory_lock);
 	pd_put(pd);
 }
 

@@ -178,11 +178,11 @@ void qp_free(struct qp *qp)
 	if (qp->sq.cq)
 		cq_detach(qp->sq.cq, qp_send_entries(qp));
 	if (qp->srq)
-		pthread_mutex_lock(&qp->srq->owner->lock);
+		mutex_lock(&qp->srq->owner->lock);
 	if (qp->rq.cq)
 		cq_detach(qp->rq.cq, qp->rq.capacity);
 	if (qp->srq)
-		pthread_mutex_unlock(&qp->srq->owner->lock);
+		mutex_unlock(&qp->srq->owner->lock);
 	srq_put(qp->srq);
 	pd_put(qp->pd);
 	free(qp);

@@ -133,7 +133,7 @@ void rxe_repost_dropped(struct srq *srq)
  * retried, when it fails. So a bind waits here until it is the oldest, and later
  * requests wait behind it. The list is under the lock of the requests' EVD.
  */
-bool rxe_defer_request(struct qp *qp, const struct ibv_send_wr *wr)
+noinline bool rxe_defer_request(struct qp *qp, const struct ibv_send_wr *wr)
 {
 	struct slot *slot = to_pointer(wr->wr_id);
 	struct cq *cq = qp->sq.cq;
@@ -165,7 +165,7 @@ bool rxe_defer_request(struct qp *qp, const struct ibv_send_wr *wr)
 }
 
 /* A request leaves the list only once it is posted, so that a new one cannot pass it. */
-void rxe_post_deferred(struct qp *qp)
+noinline void rxe_post_deferred(struct qp *qp)
 {
 	struct deferred *deferred;
 

@@ -35,7 +35,6 @@ int srq_alloc(struct pd *pd, struct object *owner, uint32_t segments, struct dap
 	srq->usage = usage;
 	srq->segments = segments;
 	refs_get(&srq->refs);
-	pthread_mutex_init(&srq->lock, NULL);
 	TAILQ_INIT(&srq->free);
 	TAILQ_INIT(&srq->posted);
 	*result = srq;
@@ -145,7 +144,7 @@ static void srq_unlock_and_check(struct srq *srq, struct event_queue *held)
 	bool due = srq->armed && srq->available < srq->watermark;
 
 	srq->armed &= !due;
-	pthread_mutex_unlock(&srq->lock);
+	mutex_unlock(&srq->lock);
 	if (due)
 		srq->pd->context->ops->raise(srq->owner, ASYNC_SRQ_WATERMARK, held);
 }
@@ -155,7 +154,7 @@ int srq_set_watermark(struct srq *srq, uint32_t watermark)
 	if (watermark > srq->depth)
 		return EINVAL;
 	srq_poll(srq);
-	pthread_mutex_lock(&srq->lock);
+	mutex_lock(&srq->lock);
 	srq->watermark = watermark;
 	srq->armed = true;
 	srq_unlock_and_check(srq, NULL);
@@ -294,7 +293,7 @@ static void srq_take(struct srq *srq, struct srq_slot *slot)
 	srq_show_usage(srq);
 }
 
-void srq_complete(struct cq *cq, const struct ibv_wc *wc)
+noinline void srq_complete(struct cq *cq, const struct ibv_wc *wc)
 {
 	uint32_t **number = tfind(&wc->qp_num, &cq->qps, qp_compare);
 	struct qp *qp = number ? container_of(*number, struct qp, number) : NULL;
@@ -303,10 +302,10 @@ void srq_complete(struct cq *cq, const struct ibv_wc *wc)
 
 	if (unlikely(!(wc->wr_id & SRQ_ID)))
 		return;
-	pthread_mutex_lock(&srq->lock);
+	mutex_lock(&srq->lock);
 	/* It may have been flushed with its device. */
 	if (unlikely(!slot->sequence)) {
-		pthread_mutex_unlock(&srq->lock);
+		mutex_unlock(&srq->lock);
 		return;
 	}
 	srq->newest = MAX(srq->newest, slot->sequence);
@@ -369,7 +368,7 @@ void srq_flush(struct qp *qp)
 	struct srq_slot *slot;
 
 	cq_set_lock(set);
-	pthread_mutex_lock(&srq->lock);
+	mutex_lock(&srq->lock);
 	WRITE_ONCE(srq->failed, true);
 	while (LIST_EMPTY(&srq->qps) && (slot = TAILQ_FIRST(&srq->posted))) {
 		srq_take(srq, slot);
@@ -377,7 +376,7 @@ void srq_flush(struct qp *qp)
 		slot->event.status = DAT_DTO_ERR_FLUSHED;
 		TAILQ_INSERT_TAIL(&qp->early, slot, link);
 	}
-	pthread_mutex_unlock(&srq->lock);
+	mutex_unlock(&srq->lock);
 	srq_report_early(qp);
 	cq_set_unlock(set, true);
 }

@@ -62,7 +62,7 @@ struct srq {
 	uint32_t segments;
 	bool failed;
 
-	pthread_mutex_t lock;
+	struct mutex lock;
 	uint32_t depth;
 	uint32_t used;
 	uint32_t available;

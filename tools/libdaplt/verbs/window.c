@@ -151,11 +151,11 @@ static void binding_poll(struct binding *binding)
 	struct context *context = binding->pd->context;
 	struct cq_set *set;
 
-	pthread_mutex_lock(&context->memory_lock);
+	mutex_lock(&context->memory_lock);
 	set = binding->window ? binding->window->queued_on : NULL;
 	if (set)
 		refs_get(&set->refs);
-	pthread_mutex_unlock(&context->memory_lock);
+	mutex_unlock(&context->memory_lock);
 	if (!set)
 		return;
 	cq_set_lock(set);
@@ -305,7 +305,7 @@ int binding_bind(struct binding *binding, struct qp *qp, struct bind *bind, uint
 		return error;
 	binding_poll(binding);
 
-	pthread_mutex_lock(&qp->context->memory_lock);
+	mutex_lock(&qp->context->memory_lock);
 	bind->key = 0;
 	if (!bind->segment.segment_length) {
 		window_revoke(binding->window);
@@ -315,7 +315,7 @@ int binding_bind(struct binding *binding, struct qp *qp, struct bind *bind, uint
 	}
 	if (!error && window && window->mw)
 		window_build_bind(window, &wr);
-	pthread_mutex_unlock(&qp->context->memory_lock);
+	mutex_unlock(&qp->context->memory_lock);
 	if (error)
 		return error;
 
