@@ -32,7 +32,7 @@ int load_libibverbs(struct fault *fault)
 int probe_verbs(const char *name, struct fault *fault)
 {
 	struct ibv_device **devices, **device;
-	struct ibv_context *context;
+	struct ibv_context *context = NULL;
 	int result = 0;
 
 	if (uverbs_check_node(name, fault) || load_libibverbs(fault))
@@ -42,11 +42,14 @@ int probe_verbs(const char *name, struct fault *fault)
 		return errno_fault(fault, errno, "list the RDMA devices");
 	for (device = devices; *device && strcmp((*device)->name, name); device++)
 		;
-	context = *device ? ibv.open_device(*device) : NULL;
+	if (*device)
+		context = ibv.open_device(*device);
 	if (context)
 		ibv.close_device(context);
+	else if (*device)
+		result = uverbs_open_fault(errno, fault);
 	else
-		result = *device ? uverbs_open_fault(errno, fault) : uverbs_no_provider(name, fault);
+		result = uverbs_no_provider(name, fault);
 	ibv.free_device_list(devices);
 	return result;
 }
