@@ -43,6 +43,7 @@ def draw(runs: dict[str, Run]) -> str:
             if value := ratio(run, one.metric):
                 start, end = sorted([position(1), position(value)])
                 parts.append(box(start, y + n * BAR, max(end - start, 1), BAR - 1, colour))
-        parts.append(box(position(one.target), y - 2, 1.5, row - GAP + 3, "black"))
+        if one.target:
+            parts.append(box(position(one.target), y - 2, 1.5, row - GAP + 3, "black"))
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
                       'font-family="sans-serif" font-size="12">', *parts, "</svg>", ""])

@@ -30,9 +30,10 @@ static const struct benchmark benchmarks[] = {
 	{ "send-64k", run_messages, .size = BUFFER_SIZE, .depth = 16 },
 	{ "send-rate", run_messages, .size = 64, .depth = 64 },
 	{ "scale", run_scale },
-	{ "hold-1", run_hold, .depth = 1 },
-	{ "hold-16", run_hold, .depth = 16 },
-	{ "hold-100", run_hold, .depth = 100 },
+	{ "hold", run_hold, .depth = 16 },
+	{ "heap-1", run_heap, .depth = 1 },
+	{ "heap-16", run_heap, .depth = 16 },
+	{ "heap-100", run_heap, .depth = 100 },
 	{ "idle", run_idle },
 	{ "threads", run_threads },
 	{}

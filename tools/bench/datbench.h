@@ -90,6 +90,7 @@ void run_lmr(const struct benchmark *self, int count);
 void run_cycle(const struct benchmark *self, int count);
 void run_scale(const struct benchmark *self, int count);
 void run_hold(const struct benchmark *self, int count);
+void run_heap(const struct benchmark *self, int count);
 void run_idle(const struct benchmark *self, int count);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Cases that create objects and connections. */
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -102,6 +103,29 @@ void run_hold(const struct benchmark *self, int count)
 	channel_init(&channel, 8);
 	while (count--)
 		channel_connect(&channel, self->depth, 0);
+}
+
+static double heap_bytes(void)
+{
+	struct mallinfo2 heap = mallinfo2();
+
+	return heap.uordblks + heap.hblkhd;
+}
+
+/* What one more connection takes from malloc(). The first also pays for what they share. */
+void run_heap(const struct benchmark *self, int count)
+{
+	struct channel channel;
+	double before = 0;
+
+	meet();
+	channel_init(&channel, 8);
+	for (int i = -1; i < count; i++) {
+		if (!i)
+			before = heap_bytes();
+		channel_connect(&channel, self->depth, 0);
+	}
+	report(self->name, (heap_bytes() - before) / count);
 }
 
 static long switches(void)

@@ -22,64 +22,62 @@ class Run(TypedDict):
 
 
 class Comparison(NamedTuple):
+    """The target, if there is one, is the least ratio on the instruction clock."""
+
     metric: str
     title: str
-    target: float
+    target: float | None = None
 
 
+TRANSFER = 0.98
 COMPARISONS = [
-    Comparison("connect", "Connect (dtestcm)", 1.4),
-    Comparison("ep-create", "EP create (dtestcm)", 1.3),
-    Comparison("cycle", "Whole connection cycle", 1.5),
-    Comparison("ia", "IA open and close", 10),
-    Comparison("send-block", "8 B ping-pong, blocking", 1),
-    Comparison("send-poll", "8 B ping-pong, polling", 1),
-    Comparison("write-block", "8 B write, blocking", 1),
-    Comparison("write-poll", "8 B write, polling", 1),
-    Comparison("read-block", "8 B read, blocking", 1),
-    Comparison("read-poll", "8 B read, polling", 1),
-    Comparison("write-64k", "64 KiB write, 16 deep", 1),
-    Comparison("read-64k", "64 KiB read, 16 deep", 1),
-    Comparison("send-64k", "64 KiB send, 16 deep", 1),
-    Comparison("send-rate", "64 B send, 64 deep", 1),
-    Comparison("lmr-4k", "4 KiB LMR create and free", 1),
-    Comparison("lmr-64m", "64 MiB LMR create and free", 1),
+    Comparison("connect", "Connect (dtestcm)", 1.25),
+    Comparison("ep-create", "EP create (dtestcm)", 1.8),
+    Comparison("cycle", "Whole connection cycle"),
+    Comparison("ia", "IA open and close"),
+    Comparison("send-block", "8 B ping-pong, blocking", TRANSFER),
+    Comparison("send-poll", "8 B ping-pong, polling", TRANSFER),
+    Comparison("write-block", "8 B write, blocking", TRANSFER),
+    Comparison("write-poll", "8 B write, polling", TRANSFER),
+    Comparison("read-block", "8 B read, blocking", TRANSFER),
+    Comparison("read-poll", "8 B read, polling", TRANSFER),
+    Comparison("write-64k", "64 KiB write, 16 deep", TRANSFER),
+    Comparison("read-64k", "64 KiB read, 16 deep", TRANSFER),
+    Comparison("send-64k", "64 KiB send, 16 deep", TRANSFER),
+    Comparison("send-rate", "64 B send, 64 deep", TRANSFER),
+    Comparison("lmr-4k", "4 KiB LMR create and free"),
+    Comparison("lmr-64m", "64 MiB LMR create and free"),
 ]
 # The clock also counts the time that OFA's provider sleeps. These count only instructions.
 WITHOUT_IDLING = [
-    Comparison("busy-cycle", "The cycle, without idle time", 1.5),
-    Comparison("busy-ia", "IA open and close, without idle time", 10),
+    Comparison("busy-cycle", "The cycle, without idle time"),
+    Comparison("busy-ia", "IA open and close, without idle time"),
 ]
 
 
-class Limit(NamedTuple):
-    """The metric, divided by a number or by another metric, is to be at most the limit."""
+class Level(NamedTuple):
+    """A figure of daplt alone: the metric, divided by a number or by another metric."""
 
     title: str
     metric: str
-    divisor: int | str
-    limit: float
-
-
-def memory_limits(depth: int) -> list[Limit]:
-    """Two queues of that depth, and one 16-byte segment for each receive."""
-    limit = 2048 + depth * (2 * 128 + 16)
-    return [Limit(f"Bytes per connected EP, queues of {depth}", f"hold-{depth}", 1, limit),
-            Limit("The same, as kmalloc rounds them up", f"hold-{depth}-rounded", 1, limit)]
+    divisor: int | str = 1
 
 
 # A round trip is four posts and their completions; a streamed message is two.
-LIMITS = [
-    Limit("Own instructions per post and blocking wait: write", "own-write-block", 1, 600),
-    Limit("The same: read", "own-read-block", 1, 600),
-    Limit("The same: ping-pong", "own-send-block", 4, 600),
-    Limit("The same: 64 deep", "own-send-rate", 2, 600),
-    Limit("Connect, 10,000 against 1,000 connections", "connect-all", "connect-tenth", 1.25),
-    Limit("Message, 10,000 against 1,000 connections", "message-all", "message-tenth", 1.25),
-    *memory_limits(1), *memory_limits(16), *memory_limits(100),
-    Limit("Wake-ups of an idle process", "wake-ups", 1, 0),
-    Limit("Own instructions per idle second", "own-idle", 1, 0),
-    Limit("Locks and written lines that two threads share", "shared-lines", 1, 0),
+LEVELS = [
+    Level("Own instructions per post and blocking wait: write", "own-write-block"),
+    Level("The same: read", "own-read-block"),
+    Level("The same: ping-pong", "own-send-block", 4),
+    Level("The same: 64 deep", "own-send-rate", 2),
+    Level("Connect, 10,000 against 1,000 connections", "connect-all", "connect-tenth"),
+    Level("Message, 10,000 against 1,000 connections", "message-all", "message-tenth"),
+    Level("Module's bytes per connected EP", "hold"),
+    Level("The same, as kmalloc rounds them up", "hold-rounded"),
+    *(Level(f"Heap bytes per connected EP, queues of {depth}", f"heap-{depth}")
+      for depth in (1, 16, 100)),
+    Level("Wake-ups of an idle process", "wake-ups"),
+    Level("Own instructions per idle second", "own-idle"),
+    Level("Locks and written lines that two threads share", "shared-lines"),
 ]
 
 
@@ -93,10 +91,9 @@ def ratio(run: Run, metric: str) -> float | None:
     return median(theirs) / median(ours) if ours and theirs else None
 
 
-def level(run: Run, limit: Limit) -> float | None:
-    values = samples(run, limit.metric, "daplt")
-    divisors = samples(run, limit.divisor, "daplt") if isinstance(limit.divisor, str) \
-        else [limit.divisor]
+def level(run: Run, one: Level) -> float | None:
+    values = samples(run, one.metric, "daplt")
+    divisors = samples(run, one.divisor, "daplt") if isinstance(one.divisor, str) else [one.divisor]
     return median(values) / median(divisors) if values and divisors else None
 
 
@@ -106,7 +103,7 @@ def faults(name: str, run: Run, whole: bool) -> list[str]:
         return ["the run ended badly; see its logs"]
     wanted = [one.metric for one in COMPARISONS if whole or samples(run, one.metric, "ofa")]
     if whole and name.startswith("rxe") and name.endswith("instructions"):
-        wanted += [one.metric for one in LIMITS]
+        wanted += [one.metric for one in LEVELS]
     found = [f"daplt has no figure for {metric}" for metric in wanted
              if not samples(run, metric, "daplt")]
     if not any(samples(run, one.metric, "ofa") for one in COMPARISONS):

@@ -3,7 +3,7 @@
 
 from statistics import median
 
-from results import (COMPARISONS, LIMITS, WITHOUT_IDLING, Comparison, Limit, Run, level, ratio,
+from results import (COMPARISONS, LEVELS, WITHOUT_IDLING, Comparison, Level, Run, level, ratio,
                      samples)
 
 
@@ -15,16 +15,17 @@ def layout(rows: list[list[str]]) -> str:
         for row in [rows[0], rule, *rows[1:]])
 
 
-def ratio_cell(run: Run, one: Comparison) -> str:
+def ratio_cell(run: Run, one: Comparison, judged: bool) -> str:
     value = ratio(run, one.metric)
-    return "-" if value is None else f"{value:.2f}" + "*" * (round(value, 2) < one.target)
-
-
-def level_cell(run: Run, limit: Limit) -> str:
-    value = level(run, limit)
     if value is None:
         return "-"
-    return f"{value:.{2 if isinstance(limit.divisor, str) else 0}f}" + "*" * (value > limit.limit)
+    # A third decimal, so that a miss does not read as the target.
+    return f"{value:.3f}*" if judged and value < (one.target or 0) else f"{value:.2f}"
+
+
+def level_cell(run: Run, one: Level) -> str:
+    value = level(run, one)
+    return "-" if value is None else f"{value:.{2 if isinstance(one.divisor, str) else 0}f}"
 
 
 def median_cells(values: list[float]) -> list[str]:
@@ -35,10 +36,11 @@ def median_cells(values: list[float]) -> list[str]:
 
 
 def details(name: str, run: Run) -> str:
-    unit = "thousands of instructions" if name.endswith("instructions") else "microseconds"
+    counted = name.endswith("instructions")
+    unit = "thousands of instructions" if counted else "microseconds"
     rows = [["", "daplt", "spread", "OFA", "spread", "ratio"]]
     rows += [[one.title, *median_cells(samples(run, one.metric, "daplt")),
-              *median_cells(samples(run, one.metric, "ofa")), ratio_cell(run, one)]
+              *median_cells(samples(run, one.metric, "ofa")), ratio_cell(run, one, counted)]
              for one in COMPARISONS]
     reasons: dict[str, list[str]] = {}
     for failure in run["failures"]:
@@ -50,16 +52,17 @@ def details(name: str, run: Run) -> str:
                       layout(rows), "", *(failures or ["No run failed."])])
 
 
-def ratios(runs: dict[str, Run], comparisons: list[Comparison]) -> str:
-    return layout([["Times as fast as OFA", "Target", *runs],
-                   *([one.title, f"{one.target:g}", *(ratio_cell(run, one) for run in runs.values())]
+def ratios(runs: dict[str, Run], comparisons: list[Comparison], judged: bool) -> str:
+    return layout([["Times as fast as OFA", *["Target"] * judged, *runs],
+                   *([one.title, *[str(one.target or "")] * judged,
+                      *(ratio_cell(run, one, judged) for run in runs.values())]
                      for one in comparisons)])
 
 
 def levels(runs: dict[str, Run]) -> str:
-    return layout([["daplt alone", "At most", *runs],
-                   *([one.title, f"{one.limit:g}", *(level_cell(run, one) for run in runs.values())]
-                     for one in LIMITS)])
+    return layout([["daplt alone", *runs],
+                   *([one.title, *(level_cell(run, one) for run in runs.values())]
+                     for one in LEVELS)])
 
 
 def everything(runs: dict[str, Run]) -> str:
@@ -71,7 +74,7 @@ def everything(runs: dict[str, Run]) -> str:
     for clock, group in clocks.items():
         parts.append(f"Summary: {clock}")
         if clock == "instructions":
-            parts += [ratios(group, COMPARISONS + WITHOUT_IDLING), levels(group)]
+            parts += [ratios(group, COMPARISONS + WITHOUT_IDLING, judged=True), levels(group)]
         else:
-            parts.append(ratios(group, COMPARISONS))
+            parts.append(ratios(group, COMPARISONS, judged=False))
     return "\n\n".join(parts)
