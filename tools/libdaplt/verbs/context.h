@@ -71,6 +71,7 @@ struct context_ops {
  * @softirq: as DAPLT_IA_SOFTIRQ
  * @driver: whose faults to guard against
  * @limits: what it can do
+ * @create_lock: on siw, held while a queue is created; takes no other
  * @memory_lock: guards the rest, and every window; taken under any other
  * @windows: a tsearch() tree of the bound windows, by key
  * @region_count: how many entries of @regions have been used
@@ -88,6 +89,7 @@ struct context {
 	bool softirq;
 	enum driver driver;
 	struct limits limits;
+	struct mutex create_lock;
 
 	struct mutex memory_lock;
 	void *windows;

@@ -14,6 +14,7 @@
 
 #include "verbs/complete.h"
 #include "verbs/rxe.h"
+#include "verbs/siw.h"
 #include "verbs/srq.h"
 
 /* Drivers round one more than this up to a power of two. */
@@ -125,8 +126,12 @@ static int cq_create(struct cq_set *set, uint32_t size, bool solicited, struct s
 
 	if (!cq)
 		return ENOMEM;
-	cq->ibv = ibv_create_cq(ibv, size, cq, set->channel,
-				vector % MAX(ibv->num_comp_vectors, 1));
+	vector %= MAX(ibv->num_comp_vectors, 1);
+	siw_begin_create(set->context);
+	do {
+		cq->ibv = ibv_create_cq(ibv, size, cq, set->channel, vector);
+	} while (!cq->ibv && siw_reserve_offset(set->context));
+	siw_end_create(set->context);
 	if (!cq->ibv) {
 		error = verbs_error(set->context, "ibv_create_cq", errno);
 		free(cq);

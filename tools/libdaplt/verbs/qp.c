@@ -89,6 +89,15 @@ static int qp_attach(struct qp *qp, const struct qp_attr *attr)
 	return cq_attach(attr->recv_cqs, 0, solicited, qp->srq, &qp->rq.cq);
 }
 
+static void qp_try_create(struct qp *qp, struct ibv_qp_init_attr *init)
+{
+	siw_begin_create(qp->context);
+	do {
+		qp->ibv = ibv_create_qp(qp->pd->ibv, init);
+	} while (!qp->ibv && siw_reserve_offset(qp->context));
+	siw_end_create(qp->context);
+}
+
 static int qp_create_verbs(struct qp *qp)
 {
 	struct ibv_qp_init_attr init = {
@@ -105,12 +114,12 @@ static int qp_create_verbs(struct qp *qp)
 	};
 	struct ibv_qp_init_attr plain = init;
 
-	qp->ibv = ibv_create_qp(qp->pd->ibv, &init);
+	qp_try_create(qp, &init);
 	/* No attribute gives a device's limit on inline data. */
 	if (!qp->ibv && errno == EINVAL) {
 		init = plain;
 		init.cap.max_inline_data = 0;
-		qp->ibv = ibv_create_qp(qp->pd->ibv, &init);
+		qp_try_create(qp, &init);
 	}
 	if (!qp->ibv)
 		return verbs_error(qp->context, "ibv_create_qp", errno);

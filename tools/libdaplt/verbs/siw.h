@@ -18,6 +18,20 @@ void siw_hide_signals(struct siw_signals *signals, const struct qp *qp);
 void siw_restore_signals(const struct siw_signals *signals);
 void siw_send_first_frame(struct qp *qp);
 void siw_before_deregister(struct pd *pd, const struct ibv_mr *mr);
+bool siw_reserve_offset(struct context *context);
+
+/* These bracket the creation of a CQ, QP or SRQ, for siw_reserve_offset(). */
+static inline void siw_begin_create(struct context *context)
+{
+	if (context->driver == DRIVER_SIW)
+		mutex_lock(&context->create_lock);
+}
+
+static inline void siw_end_create(struct context *context)
+{
+	if (context->driver == DRIVER_SIW)
+		mutex_unlock(&context->create_lock);
+}
 
 /* Room in each send queue for siw_send_first_frame(). */
 static inline uint32_t siw_own_requests(const struct context *context)

@@ -76,7 +76,11 @@ static int srq_grow_verbs(struct srq *srq, uint32_t capacity)
 	int error;
 
 	if (!srq->capacity) {
-		srq->ibv = ibv_create_srq(srq->pd->ibv, &init);
+		siw_begin_create(context);
+		do {
+			srq->ibv = ibv_create_srq(srq->pd->ibv, &init);
+		} while (!srq->ibv && siw_reserve_offset(context));
+		siw_end_create(context);
 		return srq->ibv ? 0 : verbs_error(context, "ibv_create_srq", errno);
 	}
 	if (!(context->limits.caps & CAP_SRQ_GROW))
