@@ -66,7 +66,7 @@ DAT_RETURN ia_check(const struct ia *ia)
 {
 	if (!object_live(&ia->base))
 		return invalid_handle(&ia_kind);
-	return ia->lost ? errno_result(ENODEV) : DAT_SUCCESS;
+	return READ_ONCE(ia->lost) ? errno_result(ENODEV) : DAT_SUCCESS;
 }
 
 /* Under ia_guard(): publishes a new object, or if @result is a failure undoes its creation. */
@@ -126,10 +126,11 @@ static void ia_end_stage(struct ia *ia, enum stage which, void (*end)(struct obj
 /* For the helper thread, when the device has gone. Handles stay valid, to be freed. */
 void ia_stop(struct ia *ia)
 {
+	/* First, or threads that go on making objects could keep the lock for ever. */
+	WRITE_ONCE(ia->lost, true);
 	helper_remove(&ia->verbs_watch);
 	pthread_rwlock_wrlock(&ia->device_lock);
 	if (object_live(&ia->base)) {
-		ia->lost = true;
 		ia_raise(&ia->base, ASYNC_IA_LOST, NULL);
 		ia_end_stage(ia, STAGE_CONNECTIONS, ia_stop_object);
 		claims_stop(ia);

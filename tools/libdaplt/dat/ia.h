@@ -16,7 +16,7 @@
  * @owner: the object, and the list of those that it has
  * @base: the object
  * @device_lock: read-held to make or free an object; write-held to end them all
- * @lost: the device has gone; under @device_lock
+ * @lost: the device has gone; set before its objects are stopped
  * @context: the device; the structure lasts as long as the IA
  * @usage: its usage records
  * @agent_watch: on the module's file; it has a reference
