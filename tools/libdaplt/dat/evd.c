@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Event dispatchers and their settings. wait.c takes events from them. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "dat/cno.h"
 #include "dat/connection.h"
@@ -80,14 +79,6 @@ static void evd_release(struct object *object)
 	free(evd->queue.events);
 }
 
-static void evd_abandon(struct object *object)
-{
-	struct cq_set *cqs = ((struct evd *)object)->cqs;
-
-	if (cqs && cqs->channel)
-		close(cqs->channel->fd);
-}
-
 struct kind evd_kind = {
 	.size = sizeof(struct evd),
 	.dat_type = DAT_HANDLE_TYPE_EVD,
@@ -97,7 +88,6 @@ struct kind evd_kind = {
 	.stop = evd_stop,
 	.free = evd_free_object,
 	.release = evd_release,
-	.abandon = evd_abandon,
 };
 
 /* Gives the module the settings, with @length and @cno. That also triggers the CNO. */

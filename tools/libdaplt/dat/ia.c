@@ -29,6 +29,9 @@ static void ia_release(struct object *object)
 	struct context *context;
 
 	uncancellable();
+	/* A child finds the descriptors through the IA, so they go first. */
+	if (ia->context)
+		context_stop(ia->context);
 	mutex_lock(&fork_lock);
 	context = object_take(&ia->context);
 	mutex_unlock(&fork_lock);

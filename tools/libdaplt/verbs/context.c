@@ -177,11 +177,14 @@ static void context_unmap_node(const struct stat *node)
 /* In a forked child, whose descriptors and mappings would keep a dead parent's QPs alive. */
 void context_abandon(struct context *context)
 {
+	const struct cq_set *set;
 	struct stat node;
 	bool known;
 
 	if (!context || !context->ibv)
 		return;
+	LIST_FOREACH(set, &context->channels, link)
+		close(set->channel->fd);
 	known = !fstat(context->ibv->cmd_fd, &node);
 	close(context->ibv->async_fd);
 	close(context->ibv->cmd_fd);

@@ -72,6 +72,7 @@ struct context_ops {
  * @driver: whose faults to guard against
  * @limits: what it can do
  * @create_lock: on siw, held while a queue is created; takes no other
+ * @channels: the sets of CQs that have a channel open; under the fork lock
  * @memory_lock: guards the rest, and every window; taken under any other
  * @windows: a tsearch() tree of the bound windows, by key
  * @region_count: how many entries of @regions have been used
@@ -91,6 +92,7 @@ struct context {
 	struct limits limits;
 	struct mutex create_lock;
 
+	LIST_HEAD(, cq_set) channels;
 	struct mutex memory_lock;
 	void *windows;
 	uint32_t region_count;

@@ -37,6 +37,7 @@ int cq_set_create(struct context *context, struct object *owner, struct event_qu
 		return error;
 	}
 	fcntl(set->channel->fd, F_SETFL, O_NONBLOCK);
+	LIST_INSERT_HEAD(&context->channels, set, link);
 	set->owner = owner;
 	set->events = events;
 	refs_get(&context->refs);
@@ -98,8 +99,10 @@ void cq_set_stop(struct cq_set *set)
 	LIST_FOREACH(cq, &set->cqs, link)
 		cq_stop(cq);
 	guard(&fork_lock);
-	if (set->channel)
-		ibv_destroy_comp_channel(set->channel);
+	if (!set->channel)
+		return;
+	LIST_REMOVE(set, link);
+	ibv_destroy_comp_channel(set->channel);
 	set->channel = NULL;
 }
 

@@ -44,6 +44,7 @@ struct cq {
  * @cqs: the CQs
  * @context: referenced
  * @channel: theirs
+ * @link: in the list of @context, while it has @channel
  * @refs: by the EVD, and by each work queue and queued bind
  * @solicited: such a CQ has signalled, and has yet to be polled
  */
@@ -54,6 +55,7 @@ struct cq_set {
 	LIST_HEAD(, cq) cqs;
 	struct context *context;
 	struct ibv_comp_channel *channel;
+	LIST_ENTRY(cq_set) link;
 	struct refs refs;
 	bool solicited;
 };
