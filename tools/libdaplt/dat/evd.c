@@ -369,6 +369,8 @@ DAT_RETURN evd_resize(DAT_EVD_HANDLE handle, DAT_COUNT length)
 	if (!in_range(length, 1, DAPLT_MAX_EVD_LENGTH))
 		return bad_argument(2);
 	guard(&evd->base.lock);
+	if (!object_live(&evd->base))
+		return invalid_handle(&evd_kind);
 	queue = &evd->queue;
 	old = queue->length;
 	if (MAX(queue->count, evd->has_waiter ? evd->threshold : 0) > (uint32_t)length)
