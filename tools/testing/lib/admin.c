@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* A root child that runs its parent's commands, and access to the kernel's text files. */
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <sys/socket.h>
@@ -48,6 +49,14 @@ const char *admin(const char *format, ...)
 	return text;
 }
 
+uint64_t admin_set(const char *path, uint64_t value)
+{
+	uint64_t old = read_labelled(path, "");
+
+	admin("echo %llu >%s", (unsigned long long)value, path);
+	return old;
+}
+
 bool admin_device_is_deaf(void)
 {
 	return strstr(admin("rdma resource show qp link $RDMA_DEV/1"), "type GSI state ERR");
@@ -90,4 +99,16 @@ uint64_t read_labelled(const char *path, const char *label)
 	if (!found)
 		FAIL("%s has no \"%s\"", path, label);
 	return strtoull(found + strlen(label), NULL, 0);
+}
+
+int count_files(const char *path)
+{
+	DIR *folder = opendir(path);
+	int count = 0;
+
+	EXPECT(folder);
+	for (struct dirent *entry; (entry = readdir(folder));)
+		count += entry->d_name[0] != '.';
+	closedir(folder);
+	return count;
 }

@@ -7,7 +7,9 @@
 
 /* Shell text for admin(). A link that goes down would otherwise lose its IPv6 address. */
 #define ADMIN_REMOVE_DEVICE	"rdma link del $RDMA_DEV"
-#define ADMIN_ADD_DEVICE	"rdma link add $RDMA_DEV type $TRANSPORT netdev $NETDEV"
+/* The guest has no udev to open the new node to all. */
+#define ADMIN_ADD_DEVICE \
+	"rdma link add $RDMA_DEV type $TRANSPORT netdev $NETDEV && chmod 666 /dev/infiniband/*"
 #define ADMIN_LINK_UP		"ip link set $NETDEV up"
 #define ADMIN_LINK_DOWN \
 	"echo 1 >/proc/sys/net/ipv6/conf/$NETDEV/keep_addr_on_down; ip link set $NETDEV down"
@@ -27,6 +29,8 @@ const char *admin(const char *format, ...) __attribute__((__format__(printf, 1, 
  * the one that carries all connection requests. Only a new device cures that.
  */
 bool admin_device_is_deaf(void);
+/* Writes a number to one of the kernel's settings. Returns the one that was there. */
+uint64_t admin_set(const char *path, uint64_t value);
 /* Waits until the RDMA device holds nothing of daplt's. */
 void admin_await_idle_device(void);
 
@@ -35,5 +39,7 @@ void write_text(const char *path, const char *format, ...)
 	__attribute__((__format__(printf, 2, 3)));
 /* The number that follows the first @label in a file. */
 uint64_t read_labelled(const char *path, const char *label);
+/* How many entries a folder has, such as /proc/self/fd. */
+int count_files(const char *path);
 
 #endif
