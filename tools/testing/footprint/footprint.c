@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 
+#include "admin.h"
 #include "fixture.h"
 
 #define POSTS	12
@@ -37,6 +38,8 @@ static void be_subject(void *arg)
 	pair_exchange(&pair);
 	if (subject->prepare)
 		subject->prepare(&pair);
+	/* The helper thread arms the CQs that were left unarmed, and holds their lock meanwhile. */
+	usleep(4 * quiet_us());
 	enter(subject, PREPARED);
 	while (!has_entered(subject, TRACED))
 		;
@@ -46,9 +49,8 @@ static void be_subject(void *arg)
 		;
 }
 
-/* Runs @measured under "strace -c", and expects @ioctls system calls, all of them ioctls. */
-static void expect_ioctls(void (*prepare)(struct pair *), void (*measured)(struct pair *),
-			  int ioctls)
+/* Counts the system calls of @measured. Each must be a write(), the doorbell of rxe and siw. */
+static int count_doorbells(void (*prepare)(struct pair *), void (*measured)(struct pair *))
 {
 	struct subject *subject = mmap(NULL, sizeof(*subject), PROT_READ | PROT_WRITE,
 				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -74,10 +76,10 @@ static void expect_ioctls(void (*prepare)(struct pair *), void (*measured)(struc
 	while (fgets(line, sizeof(line), report)) {
 		if (sscanf(line, "%d %63s", &calls, name) != 2 || !strcmp(name, "total"))
 			continue;
-		EXPECT_STR(name, "ioctl");
+		EXPECT_STR(name, "write");
 		total += calls;
 	}
-	EXPECT_EQ(total, ioctls);
+	return total;
 }
 
 static void post_receives(struct pair *pair)
@@ -100,9 +102,18 @@ static void post_each_kind(struct pair *pair)
 	}
 }
 
-TEST(one_system_call_per_post)
+TEST(no_system_call_to_post_a_receive)
 {
-	expect_ioctls(NULL, post_each_kind, 4 * POSTS);
+	EXPECT_EQ(count_doorbells(NULL, post_receives), 0);
+}
+
+/* libsiw does not ring while the kernel is still working on the queue. */
+TEST(only_the_drivers_doorbell_for_a_request)
+{
+	int doorbells = count_doorbells(NULL, post_each_kind);
+
+	EXPECT_LE(doorbells, 3 * POSTS);
+	EXPECT_GE(doorbells, transport_is("siw") ? 1 : 3 * POSTS);
 }
 
 static void queue_events(struct pair *pair)
@@ -127,7 +138,7 @@ static void dequeue_events(struct pair *pair)
 
 TEST(no_system_call_to_dequeue)
 {
-	expect_ioctls(queue_events, dequeue_events, 0);
+	EXPECT_EQ(count_doorbells(queue_events, dequeue_events), 0);
 }
 
 static void poll_once(struct pair *pair)
@@ -137,48 +148,83 @@ static void poll_once(struct pair *pair)
 	EXPECT_EQ(dat_evd_dequeue(pair->server.recv_evd, &event), DAT_QUEUE_EMPTY);
 }
 
-/* The notification of the last message may have been late. */
-static void settle(struct pair *pair)
+TEST(no_system_call_to_poll)
 {
-	EXPECT_NO_EVENT(pair->server.recv_evd);
-	poll_once(pair);
+	EXPECT_EQ(count_doorbells(NULL, poll_once), 0);
 }
 
-TEST(no_system_call_to_poll_where_notifying_is_cheap)
+static int is_other_thread(const struct dirent *entry)
 {
-	expect_ioctls(settle, poll_once, is_old_rxe() ? 1 : 0);
+	return entry->d_name[0] != '.' && atoi(entry->d_name) != gettid();
 }
 
-TEST(one_thread)
+static pid_t find_helper(void)
 {
 	struct dirent **names;
-	struct pair pair;
 
-	pair_start(&pair);
-	pair_exchange(&pair);
-	/* ".", ".." and the main thread */
-	EXPECT_EQ(scandir("/proc/self/task", &names, NULL, NULL), 3);
+	EXPECT_EQ(scandir("/proc/self/task", &names, is_other_thread, NULL), 1);
+	return atoi(names[0]->d_name);
 }
 
-static void expect_no_verbs_library(FILE *list)
+TEST(one_helper_thread_while_an_ia_is_open)
 {
-	bool has_registry = false;
+	struct pair pair;
+	pid_t helper;
+
+	for (int round = 0; round < 2; round++) {
+		EXPECT_EQ(count_files("/proc/self/task"), 1);
+		pair_start(&pair);
+		pair_exchange(&pair);
+		helper = find_helper();
+		node_close(&pair.client);
+		EXPECT_EQ(find_helper(), helper);
+		node_close(&pair.server);
+		/* A thread that has been joined can stay listed for a moment. */
+		EXPECT_SOON(count_files("/proc/self/task") == 1);
+	}
+}
+
+/* The opener blocks its signals only afterwards, so the helper has inherited no mask. */
+TEST(helper_thread_takes_no_signal)
+{
+	struct node node;
+	sigset_t all;
+
+	node_open(&node);
+	EXPECT_SOON(is_asleep(find_helper()));
+	EXPECT_SYS(sigprocmask(SIG_BLOCK, NULL, &all));
+	EXPECT(sigisemptyset(&all));
+	sigfillset(&all);
+	EXPECT_SYS(sigprocmask(SIG_SETMASK, &all, NULL));
+	for (int number = 1; number <= SIGRTMAX; number++) {
+		if (number == SIGKILL || number == SIGSTOP || !sigismember(&all, number))
+			continue;
+		EXPECT_SYS(kill(getpid(), number));
+		usleep(1000);
+		EXPECT_EQ(sigtimedwait(&all, NULL, &(struct timespec){}), number);
+	}
+}
+
+static void expect_libraries(FILE *list)
+{
+	bool has_registry = false, has_verbs = false;
 	char line[512];
 
 	EXPECT(list);
 	while (fgets(line, sizeof(line), list)) {
-		if (strstr(line, "libibverbs") || strstr(line, "librdmacm"))
+		if (strstr(line, "librdmacm"))
 			FAIL("%s", line);
 		has_registry |= !!strstr(line, "libdat2.so");
+		has_verbs |= !!strstr(line, "libibverbs.so");
 	}
-	EXPECT(has_registry);
+	EXPECT(has_registry && has_verbs);
 }
 
-TEST(no_verbs_library)
+TEST(libibverbs_and_no_librdmacm)
 {
 	struct pair pair;
 
-	expect_no_verbs_library(popen("ldd \"$BUILD/lib/libdaplt.so.2\"", "r"));
+	expect_libraries(popen("ldd \"$BUILD/lib/libdaplt.so.2\"", "r"));
 	pair_start(&pair);
-	expect_no_verbs_library(fopen("/proc/self/maps", "r"));
+	expect_libraries(fopen("/proc/self/maps", "r"));
 }

@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0
-$(BUILD)/tests/libdaplt: $(BUILD)/lib/libdaplt.so
+$(BUILD)/tests/libdaplt: $(BUILD)/lib/libdaplt.so $(BUILD)/other-abi/libdaplt.so.2
 $(BUILD)/tests/libdaplt: private LDLIBS += -ldaplt

@@ -1,28 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* What libdaplt does beyond the specification: its own exports, entries and handles. */
-#include <dirent.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sys/mman.h>
+#include <rdma/daplt.h>
 
+#include "admin.h"
 #include "fixture.h"
 
 #define QUARANTINE	256
 #define TAKERS		3
+/* A line of dat.conf, as a format that takes the address. */
+#define ENTRY(name, safety, library) \
+	name " u2.0 " safety " default " library " daplt.2.0 \"%s 0\" \"\"\n"
 
 static struct pair pair;
 static struct node *const server = &pair.server, *const client = &pair.client;
-
-static int count_files(const char *path)
-{
-	DIR *folder = opendir(path);
-	int count = 0;
-
-	EXPECT(folder);
-	for (struct dirent *entry; (entry = readdir(folder));)
-		count += entry->d_name[0] != '.';
-	closedir(folder);
-	return count;
-}
 
 static DAT_RETURN post_software(DAT_EVD_HANDLE evd, uintptr_t value)
 {
@@ -79,7 +72,13 @@ TEST(exports_for_a_connection)
 	sink = remote_segment(&client->buffer, KIB, KIB);
 	source = remote_segment(&server->buffer, KIB, KIB);
 	fill_pattern(server->buffer.data + KIB, KIB, 7);
-	EXPECT_OK(dat_rmr_create_for_ep(client->pz, &rmr));
+	/* siw has no memory windows, and so nothing that could keep an RMR to one EP. */
+	if (transport_is("siw")) {
+		EXPECT_RET(dat_rmr_create_for_ep(client->pz, &rmr), DAT_MODEL_NOT_SUPPORTED);
+		EXPECT_OK(dat_rmr_create(client->pz, &rmr));
+	} else {
+		EXPECT_OK(dat_rmr_create_for_ep(client->pz, &rmr));
+	}
 	EXPECT_OK(dat_rmr_bind(rmr, client->buffer.lmr, &window, DAT_MEM_PRIV_ALL_FLAG,
 			       DAT_VA_TYPE_VA, pair.client_ep, cookie(3), 0, &sink.rmr_context));
 	EXPECT_EVENT(client->request_evd, DAT_RMR_BIND_COMPLETION_EVENT);
@@ -125,24 +124,32 @@ TEST(providers_are_unrelated)
 	EXPECT_RET(dat_registry_providers_related(name, name, NULL), DAT_INVALID_PARAMETER);
 }
 
-/* libdat2 reads dat.conf as it loads, so the case runs itself again with another. */
-TEST(entries_that_share_a_name)
+/* libdat2 reads dat.conf as it loads, so a case runs itself again with another. */
+static void run_with_entries(const char *name, const char *entries)
 {
 	static const char path[] = "/tmp/provider.conf";
-	static const char line[] = "twin u2.0 %s default libdaplt.so.2 daplt.2.0 \"%s 0\" \"\"\n";
-	DAT_IA_HANDLE ias[2];
 	FILE *file;
 
-	if (!getenv("DAT_OVERRIDE")) {
-		file = fopen(path, "w");
-		EXPECT(file);
-		fprintf(file, line, "nonthreadsafe", env_string("ADDRESS"));
-		fprintf(file, line, "threadsafe", env_string("ADDRESS6"));
-		EXPECT_SYS(fclose(file));
-		setenv("DAT_OVERRIDE", path, 1);
-		EXPECT(freopen("/dev/null", "w", stdout));
-		EXPECT_SYS(execl("/proc/self/exe", "libdaplt", "entries_that_share_a_name", NULL));
-	}
+	if (getenv("DAT_OVERRIDE"))
+		return;
+	file = fopen(path, "w");
+	EXPECT(file);
+	fputs(entries, file);
+	EXPECT_SYS(fclose(file));
+	setenv("DAT_OVERRIDE", path, 1);
+	EXPECT(freopen("/dev/null", "w", stdout));
+	EXPECT_SYS(execl("/proc/self/exe", "libdaplt", name, NULL));
+}
+
+TEST(entries_that_share_a_name)
+{
+	DAT_IA_HANDLE ias[2];
+	char *entries;
+
+	EXPECT_SYS(asprintf(&entries, ENTRY("twin", "nonthreadsafe", "libdaplt.so.2")
+			    ENTRY("twin", "threadsafe", "libdaplt.so.2"),
+			    env_string("ADDRESS"), env_string("ADDRESS6")));
+	run_with_entries("entries_that_share_a_name", entries);
 	for (int turn = 0; turn < 4; turn++) {
 		DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
 		DAT_PROVIDER_ATTR provider;
@@ -157,6 +164,30 @@ TEST(entries_that_share_a_name)
 		EXPECT_EQ(provider.is_thread_safe, safe);
 		EXPECT_EQ(attr.ia_address_ptr->sa_family, safe ? AF_INET6 : AF_INET);
 	}
+}
+
+/* The build makes a provider that differs only in having ABI version 0. */
+TEST(other_abi_is_refused_with_the_cure)
+{
+	int messages = EXPECT_SYS(memfd_create("messages", 0)), real_stderr = dup(STDERR_FILENO);
+	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
+	char *entry, *wanted, text[512] = {};
+	DAT_RETURN result;
+	DAT_IA_HANDLE ia;
+
+	EXPECT_SYS(asprintf(&entry, ENTRY("other", "nonthreadsafe", "%s/other-abi/libdaplt.so.2"),
+			    env_string("BUILD"), env_string("ADDRESS")));
+	run_with_entries("other_abi_is_refused_with_the_cure", entry);
+	EXPECT_SYS(dup2(messages, STDERR_FILENO));
+	result = dat_ia_open("other", 8, &async_evd, &ia);
+	EXPECT_SYS(dup2(real_stderr, STDERR_FILENO));
+	EXPECT_RET(result, DAT_PROVIDER_NOT_FOUND);
+	EXPECT_SYS(pread(messages, text, sizeof(text) - 1, 0));
+	EXPECT_SYS(asprintf(&wanted, "the module (%s) has version %u, the provider (%s) 0; ",
+			    DAPLT_VERSION, DAPLT_ABI_VERSION, DAPLT_VERSION));
+	if (!strstr(text, wanted) || !strstr(text, "install one release of both, and reload"))
+		FAIL("wanted both versions and the cure, got \"%s\"", text);
+	EXPECT_EQ(count_files("/proc/self/task"), 1);
 }
 
 /* An event can outlast its endpoint's memory, and must not then name the newcomer. */
@@ -235,9 +266,10 @@ TEST(close_leaves_no_thread_or_descriptor)
 
 	node_open(server);
 	EXPECT_OK(dat_cno_create(server->ia, DAT_OS_WAIT_PROXY_AGENT_NULL, &cno));
-	EXPECT_EQ(count_files("/proc/self/task"), 1);
-	EXPECT_OK(dat_cno_modify_agent(cno, (DAT_OS_WAIT_PROXY_AGENT) { NULL, ignore }));
+	/* The helper thread, and then the agent's. */
 	EXPECT_EQ(count_files("/proc/self/task"), 2);
+	EXPECT_OK(dat_cno_modify_agent(cno, (DAT_OS_WAIT_PROXY_AGENT) { NULL, ignore }));
+	EXPECT_EQ(count_files("/proc/self/task"), 3);
 	node_close(server);
 	EXPECT_SOON(count_files("/proc/self/task") == 1);
 	EXPECT_EQ(count_files("/proc/self/fd"), descriptors);
