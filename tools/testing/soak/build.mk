@@ -6,5 +6,5 @@ soak: DURATION ?= 1200
 soak: SEED ?= 1
 soak:
 	$(Q)$(rig)/packages check
-	$(Q)$(MAKE) $(jobs) show= test K=debug T='DURATION=$(DURATION) SEED=$(SEED) soak' \
+	$(Q)$(MAKE) $(jobs) show= test K=debug T='DURATION=$(DURATION) SEED=$(SEED) soak churn' \
 		GUEST='--timeout $(shell expr $(DURATION) + 1200) $(GUEST)'

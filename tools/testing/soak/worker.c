@@ -22,7 +22,7 @@
 enum part { OUTBOX, INBOX, WRITTEN, READ_BACK, TARGET, PARTS };
 enum phase { UNUSED, CONNECTING, CONNECTED, CLOSING, ENDED };
 
-struct greeting {
+struct terms {
 	uint64_t seed;
 	DAT_RMR_TRIPLET target;
 };
@@ -37,7 +37,7 @@ struct link {
 	bool initiator, was_established;
 	DAT_EP_HANDLE ep;
 	struct region memory;
-	struct greeting greeting;
+	struct terms terms;
 	struct queue receives, requests;
 	unsigned int round, rounds;
 	bool answered;
@@ -49,13 +49,13 @@ struct link {
 static struct link links[LINKS];
 static struct node node;
 static DAT_EVD_HANDLE evd;
-static unsigned int calm_since;
+static unsigned int opened_at;
 static bool lost;
 
 /* A call may fail only if something has happened to the link or device since the IA was opened. */
 static bool worked(int line, const char *text, DAT_RETURN result)
 {
-	if (calm_since == __atomic_load_n(&board->disturbances, __ATOMIC_ACQUIRE))
+	if (opened_at == __atomic_load_n(&board->disturbances, __ATOMIC_ACQUIRE))
 		test_return(__FILE__, line, text, result, DAT_SUCCESS);
 	return result == DAT_SUCCESS;
 }
@@ -64,7 +64,7 @@ static bool worked(int line, const char *text, DAT_RETURN result)
 
 static uint64_t seed_of(const struct link *link, unsigned int round, int stream)
 {
-	return link->greeting.seed + 4 * round + stream;
+	return link->terms.seed + 4 * round + stream;
 }
 
 static size_t length_of(uint64_t seed)
@@ -110,7 +110,7 @@ static void post_outbox(struct link *link)
 static void begin_round(struct link *link)
 {
 	uint64_t seed = seed_of(link, link->round, 2);
-	DAT_RMR_TRIPLET target = link->greeting.target;
+	DAT_RMR_TRIPLET target = link->terms.target;
 	struct queue *queue = &link->requests;
 
 	target.segment_length = length_of(seed);
@@ -198,9 +198,9 @@ static void connection_changed(const DAT_EVENT *event)
 	if (!link->initiator)
 		return;
 	COUNT(board->established, 1);
-	EXPECT_GE(data->private_data_size, sizeof(link->greeting));
-	EXPECT_MEM(data->private_data, &link->greeting.seed, sizeof(link->greeting.seed));
-	memcpy(&link->greeting, data->private_data, sizeof(link->greeting));
+	EXPECT_GE(data->private_data_size, sizeof(link->terms));
+	EXPECT_MEM(data->private_data, &link->terms.seed, sizeof(link->terms.seed));
+	memcpy(&link->terms, data->private_data, sizeof(link->terms));
 	begin_round(link);
 }
 
@@ -244,11 +244,11 @@ static void initiate(void)
 
 	if (!link)
 		return;
-	link->greeting.seed = random_u64();
+	link->terms.seed = random_u64();
 	link->rounds = 1 + random_below(MOST_ROUNDS);
 	COUNT(board->attempts, 1);
 	if (!WORKED(dat_ep_connect(link->ep, node.address, qualifier, IDLE_US,
-				   sizeof(link->greeting), &link->greeting, DAT_QOS_BEST_EFFORT,
+				   sizeof(link->terms), &link->terms, DAT_QOS_BEST_EFFORT,
 				   DAT_CONNECT_DEFAULT_FLAG)))
 		release(link);
 }
@@ -265,10 +265,10 @@ static void requested(DAT_CR_HANDLE cr)
 		WORKED(dat_cr_reject(cr, 0, NULL));
 		return;
 	}
-	EXPECT_GE(param.private_data_size, sizeof(link->greeting));
-	memcpy(&link->greeting, param.private_data, sizeof(link->greeting));
-	link->greeting.target = remote_segment(&link->memory, TARGET * PART, PART);
-	if (!WORKED(dat_cr_accept(cr, link->ep, sizeof(link->greeting), &link->greeting)))
+	EXPECT_GE(param.private_data_size, sizeof(link->terms));
+	memcpy(&link->terms, param.private_data, sizeof(link->terms));
+	link->terms.target = remote_segment(&link->memory, TARGET * PART, PART);
+	if (!WORKED(dat_cr_accept(cr, link->ep, sizeof(link->terms), &link->terms)))
 		release(link);
 }
 
@@ -339,10 +339,10 @@ static bool furnish(DAT_CONN_QUAL *qualifier)
 void worker(void *number)
 {
 	for (;; usleep(TICK_US)) {
-		calm_since = __atomic_load_n(&board->disturbances, __ATOMIC_ACQUIRE);
+		opened_at = __atomic_load_n(&board->disturbances, __ATOMIC_ACQUIRE);
 		node = (struct node){};
 		lost = false;
-		if (calm_since & 1 ||
+		if (opened_at & 1 ||
 		    !WORKED(dat_ia_open((DAT_NAME_PTR)env_string("IA"), 8, &node.async_evd,
 					&node.ia)))
 			continue;
