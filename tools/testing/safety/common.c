@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Steps that several of the safety cases take. */
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
 #include "safety.h"
+
+#define FIRST_USER	100000
 
 void expect_connection_end(const struct node *node)
 {
@@ -36,4 +41,31 @@ pthread_t start_thread(void *(*run)(void *arg), void *arg)
 
 	EXPECT_EQ(pthread_create(&thread, NULL, run, arg), 0);
 	return thread;
+}
+
+void stay(void *unused)
+{
+	pause();
+}
+
+void await_stop(pid_t child)
+{
+	int status;
+
+	EXPECT_SYS(waitpid(child, &status, WUNTRACED));
+	EXPECT(WIFSTOPPED(status));
+}
+
+void become_new_user(void)
+{
+	uid_t user = FIRST_USER + getpid();
+
+	EXPECT_SYS(seteuid(0));
+	EXPECT_SYS(setresuid(user, user, 0));
+	EXPECT_SYS(prctl(PR_SET_DUMPABLE, 1));
+}
+
+DAT_RETURN try_software_evd(const struct node *node, DAT_EVD_HANDLE *evd)
+{
+	return dat_evd_create(node->ia, 8, DAT_HANDLE_NULL, DAT_EVD_SOFTWARE_FLAG, evd);
 }

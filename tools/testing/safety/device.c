@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The device, its link or its address goes away under a running program, and comes back. */
 #include <signal.h>
-#include <sys/wait.h>
+#include <sys/resource.h>
 
 #include "safety.h"
 
-/* siw gives up on an unanswered connect after this long. */
-#define MPA_TIMEOUT_US	10000000ULL
 #define IN_FLIGHT	8
 #define DRIVER		"$([ $TRANSPORT = rxe ] && echo rdma_rxe || echo siw)"
 
@@ -63,8 +61,12 @@ static void *read_until_flushed(void *arg)
 	return NULL;
 }
 
-static void expect_loss(const struct node *node)
+/* @ep had a receive with cookie 7. */
+static void expect_loss(const struct node *node, DAT_EP_HANDLE ep)
 {
+	DAT_LMR_TRIPLET segment = local_segment(&node->buffer, 0, 8);
+	DAT_LMR_PARAM lmr;
+	DAT_IA_ATTR attr;
 	DAT_PZ_HANDLE pz;
 
 	EXPECT_EVENT(node->async_evd, DAT_ASYNC_ERROR_IA_CATASTROPHIC);
@@ -72,6 +74,16 @@ static void expect_loss(const struct node *node)
 	EXPECT_DTO_STATUS(node->recv_evd, 7, DAT_DTO_ERR_FLUSHED);
 	EXPECT_NO_EVENT(node->conn_evd);
 	EXPECT_NE(dat_pz_create(node->ia, &pz), DAT_SUCCESS);
+
+	EXPECT_OK(dat_ia_query(node->ia, NULL, DAT_IA_FIELD_ALL, &attr, 0, NULL));
+	EXPECT_OK(dat_lmr_query(node->buffer.lmr, DAT_LMR_FIELD_ALL, &lmr));
+	EXPECT_STATE(ep, DAT_EP_STATE_DISCONNECTED);
+	EXPECT_RET(dat_ep_reset(ep), DAT_INVALID_STATE);
+	EXPECT_OK(post_recv(ep, segment, 8));
+	EXPECT_OK(post_send(ep, segment, 9));
+	EXPECT_DTO_STATUS(node->recv_evd, 8, DAT_DTO_ERR_FLUSHED);
+	EXPECT_DTO_STATUS(node->request_evd, 9, DAT_DTO_ERR_FLUSHED);
+	EXPECT_NO_EVENT(node->recv_evd);
 }
 
 static void close_gracefully(const struct node *node, DAT_EP_HANDLE ep)
@@ -98,9 +110,11 @@ static void remove_under_traffic(const char *removal, const char *restoration)
 	DAT_IA_HANDLE ia;
 	uint64_t took_us;
 	pthread_t reader;
+	int descriptors;
 
 	admin_start();
 	become_nobody();
+	descriptors = count_files("/proc/self/fd");
 	pair_start(&pair);
 	pair_exchange(&pair);
 	EXPECT_OK(dat_srq_create(pair.server.ia, pair.server.pz, &srq_attr, &srq));
@@ -108,13 +122,15 @@ static void remove_under_traffic(const char *removal, const char *restoration)
 			      &rmr, &window));
 	EXPECT_OK(post_recv(pair.client_ep, local_segment(&pair.client.buffer, 0, 8), 7));
 	EXPECT_OK(post_recv(pair.server_ep, local_segment(&pair.server.buffer, 0, 8), 7));
+	/* A child has no helper thread, so the removal must not need it to close anything. */
+	spawn(stay, NULL);
 	reader = start_thread(read_until_flushed, &traffic);
 	EXPECT_SOON(__atomic_load_n(&traffic.completed, __ATOMIC_RELAXED) > IN_FLIGHT);
 
 	took_us = timed(removal);
 	pthread_join(reader, NULL);
-	expect_loss(&pair.client);
-	expect_loss(&pair.server);
+	expect_loss(&pair.client, pair.client_ep);
+	expect_loss(&pair.server, pair.server_ep);
 	EXPECT_NE(dat_ia_open((DAT_NAME_PTR)env_string("IA"), 8, &async_evd, &ia), DAT_SUCCESS);
 
 	/* The old IAs stay dead beside the new device. */
@@ -126,6 +142,7 @@ static void remove_under_traffic(const char *removal, const char *restoration)
 	close_gracefully(&pair.client, pair.client_ep);
 	close_gracefully(&pair.server, pair.server_ep);
 	EXPECT_SOON(!read_labelled("/proc/self/status", "VmPin:"));
+	EXPECT_EQ(count_files("/proc/self/fd"), descriptors);
 	EXPECT_LT(took_us, REMOVAL_LIMIT_US);
 }
 
@@ -142,40 +159,115 @@ TEST_LIMIT(driver_unloaded_under_traffic, 60)
 			     "modprobe " DRIVER " && " ADMIN_ADD_DEVICE);
 }
 
-static void stop_while_connecting(void *unused)
+static void *register_until_lost(void *node)
 {
-	struct raw_pair pair;
-	uint64_t request;
+	uint8_t *data = map_memory(MIB);
+	struct region region;
+	DAT_RETURN result;
 
-	raw_pair_open(&pair);
-	request = raw_pair_request(&pair);
-	raise(SIGSTOP);
-	EXPECT_RAW(&pair.server.control, ASYNC, DAPLT_ALARM_IA_LOST);
-	EXPECT_ERRNO(ioctl(pair.server.fd, DAPLT_REQUEST_ACCEPT,
-			   &ARGS(request_accept, .ep = pair.server.ep, .request = request)),
-		     ENODEV);
-	/* The alarm and the attempt's one outcome, in either order. */
-	EXPECT_EQ(raw_next(&pair.client.control).type + raw_next(&pair.client.control).type,
-		  DAPLT_EVENT_ASYNC + DAPLT_EVENT_CONNECTION);
-	EXPECT_EQ(raw_query_ep(pair.client.fd, pair.client.ep).out_state, DAPLT_EP_DISCONNECTED);
-	EXPECT_ERRNO(raw_wait(&pair.client.control, 1, quiet_us()), ETIMEDOUT);
+	/* Or the removal itself would get little of the processors. */
+	EXPECT_SYS(setpriority(PRIO_PROCESS, gettid(), 19));
+	while (!(result = register_region(node, data, MIB, DAT_MEM_PRIV_ALL_FLAG, &region)))
+		EXPECT_OK(dat_lmr_free(region.lmr));
+	EXPECT_RET(result, DAT_INVALID_STATE);
+	return NULL;
 }
 
-TEST_LIMIT(device_removed_under_a_stopped_process, 60)
+/* At every moment, one of these threads is inside a call that needs the device. */
+TEST(device_removed_under_busy_threads)
 {
+	pthread_t threads[8];
+	struct node node;
 	uint64_t took_us;
-	pid_t child;
 
 	admin_start();
 	become_nobody();
-	child = spawn(stop_while_connecting, NULL);
-	EXPECT_SYS(waitpid(child, NULL, WUNTRACED));
+	node_open(&node);
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		threads[i] = start_thread(register_until_lost, &node);
 	took_us = timed(ADMIN_REMOVE_DEVICE);
-	EXPECT_SYS(kill(child, SIGCONT));
-	join(child);
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		pthread_join(threads[i], NULL);
+	EXPECT_EVENT(node.async_evd, DAT_ASYNC_ERROR_IA_CATASTROPHIC);
 	admin(ADMIN_ADD_DEVICE);
+	admin(ADMIN_AWAIT_ADDRESS);
+	EXPECT_LT(took_us, REMOVAL_LIMIT_US);
+}
+
+static void stop_while_connecting(void *removed)
+{
+	int descriptors = count_files("/proc/self/fd");
+	struct pair pair, pending;
+	DAT_CONN_QUAL qualifier;
+	DAT_CR_HANDLE request;
+	char byte;
+
+	pair_start(&pair);
+	EXPECT_OK(post_recv(pair.client_ep, local_segment(&pair.client.buffer, 0, 8), 7));
+	EXPECT_OK(post_recv(pair.server_ep, local_segment(&pair.server.buffer, 0, 8), 7));
+	pair_open(&pending, NULL);
+	listen_any(&pending.server, &qualifier);
+	start_connect(pending.client_ep, pending.server.address, qualifier);
+	request = next_request(&pending.server);
+	raise(SIGSTOP);
+
+	expect_loss(&pair.client, pair.client_ep);
+	expect_loss(&pair.server, pair.server_ep);
+	EXPECT_EVENT(pending.server.async_evd, DAT_ASYNC_ERROR_IA_CATASTROPHIC);
+	EXPECT_RET(dat_cr_accept(request, pending.server_ep, 0, NULL), DAT_INVALID_STATE);
+	EXPECT_EVENT(pending.client.async_evd, DAT_ASYNC_ERROR_IA_CATASTROPHIC);
+	EXPECT_EVENT(pending.client.conn_evd, DAT_CONNECTION_EVENT_UNREACHABLE);
+	EXPECT_STATE(pending.client_ep, DAT_EP_STATE_DISCONNECTED);
+	EXPECT_NO_EVENT(pending.client.conn_evd);
+	/* The removal has to end with these still open. */
+	EXPECT_EQ(read(*(int *)removed, &byte, 1), 1);
+	pair_close(&pair);
+	pair_close(&pending);
+	EXPECT_EQ(count_files("/proc/self/fd"), descriptors);
+}
+
+static void *remove_device(void *ended_us)
+{
+	admin(ADMIN_REMOVE_DEVICE);
+	*(uint64_t *)ended_us = now_us();
+	return NULL;
+}
+
+static bool all_ias_are_lost(int fd)
+{
+	struct daplt_list_ias listed = ARGS(list_ias);
+
+	for (; !ioctl(fd, DAPLT_LIST_IAS, &listed); listed.after = listed.out_id)
+		if (!listed.out_lost)
+			return false;
+	return listed.after;
+}
+
+/* The module does its part at once. uverbs cannot take rxe or siw from a process, and waits. */
+TEST_LIMIT(device_removed_under_a_stopped_process, 60)
+{
+	uint64_t start_us, ended_us;
+	pthread_t remover;
+	pid_t child;
+	int fd, removed[2];
+
+	admin_start();
+	become_nobody();
+	EXPECT_SYS(pipe(removed));
+	child = spawn(stop_while_connecting, removed);
+	await_stop(child);
+	fd = EXPECT_SYS(raw_open_device());
+	remover = start_thread(remove_device, &ended_us);
+	EXPECT_SOON(all_ias_are_lost(fd));
+	usleep(4 * quiet_us());
+	start_us = now_us();
+	EXPECT_SYS(kill(child, SIGCONT));
+	pthread_join(remover, NULL);
+	admin(ADMIN_ADD_DEVICE);
+	EXPECT_SYS(write(removed[1], "", 1));
+	join(child);
 	expect_device_works();
-	EXPECT_LT(took_us, REMOVAL_LIMIT_US + (transport_is("siw") ? MPA_TIMEOUT_US : 0));
+	EXPECT_LT(ended_us - start_us, REMOVAL_LIMIT_US);
 }
 
 /* A connect ends in an error or in one failure event, and leaves an EP that can be freed. */

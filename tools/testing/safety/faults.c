@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Fails each allocation and each copy that the kernel makes during a program's
- * whole life, one at a time. A call that fails must change nothing, so it is
+ * Fails each allocation and each copy that the module's commands make during an
+ * IA's life, one at a time. A call that fails must change nothing, so it is
  * simply made again, with its next point failing. A call that gets over its
  * fault has taken effect, and its later points have to wait for the next pass.
  * So has one that could not store its results, which ends the pass.
  */
-#include <fcntl.h>
-
 #include "safety.h"
 
-#define KNOBS		"/sys/kernel/debug/"
 #define MAX_STEPS	100
 /* A command's first two copies fetch its structure, and test that it is writable. */
 #define HARMLESS_COPIES	2
@@ -29,31 +26,14 @@ static struct raw_pair nodes;
 /* A call of this pass got over a fault, which may yet cost it its connection. */
 static bool wounded;
 static bool connecting;
-static int fail_nth;
 
 static void arm(void)
 {
-	char text[16];
-
 	EXPECT_LT(step - progress->steps, MAX_STEPS);
 	if (step->repetitive && !step->exhausted && step->point > 32)
 		step->point += step->point / 4;
 	if (!step->exhausted)
-		EXPECT_SYS(pwrite(fail_nth, text, sprintf(text, "%u", ++step->point), 0));
-}
-
-/* Returns whether the fault happened. If it is next in line, it hits the read or the write here. */
-static bool disarm(void)
-{
-	char text[16];
-	bool happened;
-
-	if (step->exhausted)
-		return false;
-	happened = pread(fail_nth, text, sizeof(text), 0) > 0 && text[0] == '0';
-	while (pwrite(fail_nth, "0", 1, 0) < 0)
-		EXPECT_EQ(errno, EFAULT);
-	return happened;
+		inject_arm(++step->point);
 }
 
 static void end_pass(void)
@@ -65,7 +45,6 @@ static void end_pass(void)
 	EXPECT_SYS(ioctl(nodes.client.fd, DAPLT_IA_CLOSE, &ARGS(ia_close)));
 	if (nodes.server.fd > 0)
 		EXPECT_SYS(ioctl(nodes.server.fd, DAPLT_IA_CLOSE, &ARGS(ia_close)));
-	EXPECT_SOON(!read_labelled("/proc/self/status", "VmPin:"));
 	exit(0);
 }
 
@@ -73,7 +52,7 @@ static void end_pass(void)
 static bool judge(int line, const char *text, long result)
 {
 	int error = errno;
-	bool happened = disarm();
+	bool happened = !step->exhausted && inject_disarm();
 
 	test_context("line %d, point %u", line, step->point);
 	if (result == -1) {
@@ -96,91 +75,88 @@ static bool judge(int line, const char *text, long result)
 		arm();							\
 	} while (!judge(__LINE__, #call, (long)(call)))
 
-/* If siw's own allocations fail, it leaks an MR's pages, and frees an accept's queue twice. */
-static void spare_siw(void)
+static void make_ring(struct raw_evd *evd, int fd, int channel_fd, uint32_t cno)
 {
-	step->exhausted |= transport_is("siw");
-}
-
-static void make_ring(struct raw_evd *evd, int fd, uint32_t streams, uint32_t cno)
-{
-	struct daplt_evd_create create = ARGS(evd_create, .streams = streams, .length = 4,
-					      .cno = cno);
-	struct daplt_evd_resize resize;
+	struct daplt_evd_create create = ARGS(evd_create, .length = 4, .channel_fd = channel_fd);
 
 	STEP(ioctl(fd, DAPLT_EVD_CREATE, &create));
-	resize = ARGS(evd_resize, .evd = create.out_handle, .length = RAW_EVD_LENGTH);
-	STEP(ioctl(fd, DAPLT_EVD_RESIZE, &resize));
-	*evd = (struct raw_evd){ fd, create.out_handle, resize.out_ring };
+	*evd = (struct raw_evd){ fd, create.out_handle, .offset = create.out_offset };
 	STEP(raw_map_ring(evd));
+	STEP(ioctl(fd, DAPLT_EVD_MODIFY,
+		   &ARGS(evd_modify, .evd = evd->handle, .length = RAW_EVD_LENGTH, .cno = cno)));
 }
 
-/* The server receives through an SRQ, whose handle is returned. */
-static uint32_t open_server(struct raw_node *node)
+/* The node keeps its verbs objects, and gets all of the module's anew. */
+static void open_server(struct raw_node *node)
 {
-	struct daplt_cno_create cno = ARGS(cno_create, .flags = DAPLT_CNO_DESCRIPTOR);
-	uint8_t *data = map_memory(RAW_BUFFER_SIZE);
-	struct daplt_pz_create pz = ARGS(pz_create);
-	struct daplt_srq_create srq;
-	struct daplt_lmr_create lmr;
+	struct daplt_cno_create cno = ARGS(cno_create);
 	struct daplt_ep_create ep;
 
+	raw_node_open(node);
+	EXPECT_SYS(ioctl(node->fd, DAPLT_IA_CLOSE, &ARGS(ia_close)));
 	STEP(node->fd = raw_open_device());
 	STEP(raw_bind(node->fd));
-	STEP(ioctl(node->fd, DAPLT_PZ_CREATE, &pz));
-	node->pz = pz.out_handle;
+	STEP(raw_map_usage(node->fd, 2) ? 0 : -1);
 	STEP(ioctl(node->fd, DAPLT_CNO_CREATE, &cno));
 	EXPECT_SYS(close(cno.out_fd));
-	make_ring(&node->control, node->fd, DAPLT_EVD_REQUESTS | DAPLT_EVD_CONNECTIONS, 0);
-	make_ring(&node->transfers, node->fd, DAPLT_EVD_TRANSFERS, cno.out_handle);
-	lmr = ARGS(lmr_create, .pz = node->pz, .address = (uintptr_t)data,
-		   .length = RAW_BUFFER_SIZE, .rights = RAW_ALL_RIGHTS);
-	spare_siw();
-	STEP(ioctl(node->fd, DAPLT_LMR_CREATE, &lmr));
-	node->buffer = (struct raw_lmr){ data, RAW_BUFFER_SIZE, lmr.out_handle, lmr.out_key };
-	srq = ARGS(srq_create, .pz = node->pz, .depth = RAW_DEPTH, .segments = 1);
-	STEP(ioctl(node->fd, DAPLT_SRQ_CREATE, &srq));
-	ep = ARGS(ep_create, .attr = raw_ep_attr(node));
-	ep.attr.srq = srq.out_handle;
+	make_ring(&node->control, node->fd, -1, 0);
+	make_ring(&node->transfers, node->fd, node->channel->fd, cno.out_handle);
+	ep = ARGS(ep_create, .evd = node->transfers.handle, .usage = 1);
 	STEP(ioctl(node->fd, DAPLT_EP_CREATE, &ep));
 	node->ep = ep.out_handle;
-	EXPECT_EQ(raw_count_objects(node->fd), 7);
-	return srq.out_handle;
+	STEP(ioctl(node->fd, DAPLT_EP_MODIFY,
+		   &ARGS(ep_modify, .ep = node->ep, .evd = node->control.handle)));
+	EXPECT_EQ(raw_count_objects(node->fd), 4);
+}
+
+static void make_ready(const struct raw_node *node, const struct daplt_path *path)
+{
+	EXPECT_EQ(raw_make_ready(node->qp, path, RAW_READS, RAW_READS), 0);
+	STEP(raw_report(node, DAPLT_REPORT_READY));
 }
 
 static bool established(const struct raw_node *node)
 {
-	struct daplt_event event = raw_next(&node->control);
+	struct daplt_ring_entry entry = raw_next(&node->control);
 
-	EXPECT_EQ(event.type, DAPLT_EVENT_CONNECTION);
-	EXPECT(event.status == DAPLT_ESTABLISHED || wounded);
-	return event.status == DAPLT_ESTABLISHED;
+	if (entry.event.type == DAPLT_EVENT_MAKE_READY) {
+		make_ready(node, &entry.detail.path);
+		entry = raw_next(&node->control);
+	}
+	EXPECT_EQ(entry.event.type, DAPLT_EVENT_CONNECTION);
+	EXPECT(entry.event.status == DAPLT_ESTABLISHED || wounded);
+	return entry.event.status == DAPLT_ESTABLISHED;
 }
 
 /* Returns the cookie of the client's request, or 0 if a fault has ended its attempt. */
 static uint64_t await_request(const struct raw_pair *pair)
 {
-	struct daplt_event event;
+	struct daplt_ring_entry entry;
 
-	EXPECT_SOON(pair->client.control.ring->tail || raw_take(&pair->server.control, &event));
+	EXPECT_SOON(pair->client.control.ring->tail || raw_take(&pair->server.control, &entry));
 	if (!pair->client.control.ring->tail)
-		return event.cookie;
+		return entry.event.cookie;
 	EXPECT(!established(&pair->client));
 	return 0;
+}
+
+static struct daplt_conn_param param_with_data(const struct raw_node *node)
+{
+	struct daplt_conn_param param = raw_param(node);
+
+	param.data = (uintptr_t)node->buffer;
+	param.data_length = 8;
+	return param;
 }
 
 static bool connect_pair(struct raw_pair *pair)
 {
 	struct raw_node *client = &pair->client, *server = &pair->server;
 	struct daplt_sp_create sp = ARGS(sp_create, .evd = server->control.handle);
-	struct daplt_ep_modify modify = ARGS(ep_modify, .ep = client->ep,
-					     .attr = raw_ep_attr(client));
-	uint64_t data = (uintptr_t)client->buffer.data, request;
+	struct daplt_request_accept accept = ARGS(request_accept, .ep = server->ep,
+						  .param = param_with_data(server));
 	struct daplt_address address;
 
-	STEP(raw_post(client, DAPLT_OP_RECV, raw_segment(&client->buffer, 0, 8)));
-	modify.attr.request_depth *= 2;
-	STEP(ioctl(client->fd, DAPLT_EP_MODIFY, &modify));
 	/* iw_cm and siw each make one allocation 1,024 times over, so that is only sampled. */
 	step->repetitive = transport_is("siw");
 	STEP(ioctl(server->fd, DAPLT_SP_CREATE, &sp));
@@ -188,80 +164,56 @@ static bool connect_pair(struct raw_pair *pair)
 	connecting = true;
 	STEP(ioctl(client->fd, DAPLT_EP_CONNECT,
 		   &ARGS(ep_connect, .ep = client->ep, .address = address,
-			 .timeout_us = DAPLT_FOREVER, .data = data, .data_length = 8)));
-	request = await_request(pair);
+			 .timeout_us = DAPLT_FOREVER, .param = param_with_data(client))));
+	accept.request = await_request(pair);
 	connecting = false;
-	if (!request)
+	if (!accept.request)
 		return false;
-	STEP(ioctl(server->fd, DAPLT_REQUEST_QUERY, &ARGS(request_query, .request = request)));
-	spare_siw();
-	STEP(ioctl(server->fd, DAPLT_REQUEST_ACCEPT,
-		   &ARGS(request_accept, .ep = server->ep, .request = request, .data = data,
-			 .data_length = 8)));
-	return established(server) && established(client);
+	/* If siw's own allocations fail, it frees an accept's queue twice. */
+	step->exhausted |= transport_is("siw");
+	STEP(ioctl(server->fd, DAPLT_REQUEST_ACCEPT, &accept));
+	if (accept.out_make_ready)
+		make_ready(server, &accept.out_path);
+	else if (!server->iwarp)
+		return established(server);
+	if (!established(client))
+		return false;
+	/* siw's accept is complete once the initiator has sent. */
+	if (client->iwarp)
+		raw_pair_exchange(pair);
+	return established(server);
 }
 
-static void transfer(struct raw_pair *pair, uint32_t srq)
+static void await_completion(struct raw_pair *pair)
 {
-	struct raw_node *client = &pair->client, *server = &pair->server;
-	struct daplt_segment second = raw_segment(&client->buffer, 8, KIB - 8);
-	struct daplt_rmr_create rmr = ARGS(rmr_create, .pz = client->pz);
-	uint64_t seed = random_u64();
-	struct daplt_post post = ARGS(post, .handle = client->ep, .op = DAPLT_OP_SEND, .count = 2,
-				      .first = raw_segment(&client->buffer, 0, 8),
-				      .rest = (uintptr_t)&second, .remote_length = KIB,
-				      .remote_address = (uintptr_t)server->buffer.data,
-				      .remote_key = server->buffer.key);
+	struct raw_evd *evd = &pair->server.transfers;
+	uint32_t sequence = raw_sequence(evd);
 
-	fill_pattern(client->buffer.data, KIB, seed);
-	STEP(ioctl(server->fd, DAPLT_POST, &ARGS(post, .handle = srq, .op = DAPLT_OP_SRQ_RECV,
-						 .count = 1,
-						 .first = raw_segment(&server->buffer, 0, KIB))));
-	STEP(ioctl(client->fd, DAPLT_POST, &post));
-	STEP(raw_wait(&server->transfers, 1, DAPLT_FOREVER));
-	EXPECT_RAW_DONE(&server->transfers);
-	EXPECT_RAW_DONE(&client->transfers);
-	memset(client->buffer.data, 0, KIB);
-	post.op = DAPLT_OP_READ;
-	STEP(ioctl(client->fd, DAPLT_POST, &post));
-	EXPECT_RAW_DONE(&client->transfers);
-	EXPECT_PATTERN(client->buffer.data, KIB, seed);
-
-	STEP(ioctl(client->fd, DAPLT_RMR_CREATE, &rmr));
-	for (int i = 0; i < 2; i++) {
-		spare_siw();
-		STEP(ioctl(client->fd, DAPLT_RMR_BIND,
-			   &ARGS(rmr_bind, .rmr = rmr.out_handle, .ep = client->ep,
-				 .segment = second, .rights = DAPLT_REMOTE_READ)));
-		EXPECT_RAW(&client->transfers, BIND, DAPLT_STATUS_SUCCESS);
-	}
-	STEP(raw_free(client->fd, rmr.out_handle, DAPLT_TYPE_RMR));
+	EXPECT_EQ(ibv_req_notify_cq(pair->server.cq, 0), 0);
+	raw_pair_exchange(pair);
+	STEP(raw_wait(evd, sequence, DAPLT_FOREVER));
+	STEP(raw_notify(evd));
 }
 
-static void disconnect(struct raw_pair *pair)
+static void disconnect(struct raw_node *client)
 {
-	struct raw_node *client = &pair->client;
-
-	STEP(ioctl(client->fd, DAPLT_EP_DISCONNECT, &ARGS(ep_disconnect, .ep = client->ep)));
+	STEP(ioctl(client->fd, DAPLT_EP_QUERY, &ARGS(ep_query, .ep = client->ep)));
+	STEP(raw_disconnect(client, 0));
 	EXPECT_RAW(&client->control, CONNECTION, DAPLT_DISCONNECTED);
-	EXPECT_RAW(&client->transfers, TRANSFER, DAPLT_STATUS_FLUSHED);
 	STEP(ioctl(client->fd, DAPLT_EP_RESET, &ARGS(ep_reset, .ep = client->ep)));
 	STEP(raw_free(client->fd, client->ep, DAPLT_TYPE_EP));
-	STEP(raw_free(client->fd, client->buffer.handle, DAPLT_TYPE_LMR));
 }
 
 /* The last pass is one in which every step ran, and none had a point left. */
 static void run_pass(void *unused)
 {
-	uint32_t srq;
-
 	step = progress->steps;
-	fail_nth = EXPECT_SYS(open("/proc/thread-self/fail-nth", O_RDWR));
+	inject_open();
 	raw_node_open(&nodes.client);
-	srq = open_server(&nodes.server);
+	open_server(&nodes.server);
 	if (connect_pair(&nodes)) {
-		transfer(&nodes, srq);
-		disconnect(&nodes);
+		await_completion(&nodes);
+		disconnect(&nodes.client);
 		STEP(ioctl(nodes.server.fd, DAPLT_IA_CLOSE, &ARGS(ia_close)));
 		nodes.server.fd = 0;
 		if (!wounded)
@@ -274,16 +226,8 @@ TEST_LIMIT(every_allocation_fails_once, 60)
 {
 	unsigned int passes;
 
-	if (access(KNOBS "failslab", F_OK))
-		SKIP("only the debug kernel injects faults");
+	inject_enable();
 	admin_start();
-	write_text(KNOBS "failslab/ignore-gfp-wait", "N");
-	write_text(KNOBS "failslab/verbose", "0");
-	write_text(KNOBS "fail_page_alloc/ignore-gfp-wait", "N");
-	write_text(KNOBS "fail_page_alloc/ignore-gfp-highmem", "N");
-	write_text(KNOBS "fail_page_alloc/min-order", "0");
-	write_text(KNOBS "fail_page_alloc/verbose", "0");
-	write_text(KNOBS "fail_usercopy/verbose", "0");
 	become_nobody();
 	progress = map_shared(sizeof(*progress));
 	for (passes = 0; !progress->calls; passes++)

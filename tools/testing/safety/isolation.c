@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* What a process can learn of the kernel, and do to other users and namespaces. */
 #include <sched.h>
-#include <sys/mman.h>
+#include <sys/param.h>
 
 #include "safety.h"
 
@@ -13,52 +13,67 @@ static void expect_padded(const char *text, size_t size)
 	EXPECT_BYTES(text + length, size - length, 0);
 }
 
+/* What no event has written is still zero, to the end of the page. */
 static void expect_clean_ring(const struct raw_evd *evd)
 {
-	const struct daplt_ring_header *ring = evd->ring;
-	size_t used = evd->layout.first + ring->tail * evd->layout.entry_size;
+	const struct daplt_ring *ring = evd->ring;
+	const void *unused = &ring->entries[MIN(ring->tail, DAPLT_RING_ENTRIES)];
 
-	EXPECT_NO_KERNEL_DATA(ring, evd->layout.length);
+	EXPECT_NO_KERNEL_DATA(ring, getpagesize());
 	EXPECT_BYTES(ring->reserved0, sizeof(ring->reserved0), 0);
 	EXPECT_BYTES(ring->reserved1, sizeof(ring->reserved1), 0);
-	EXPECT_LE(ring->tail, evd->layout.entries);
-	EXPECT_BYTES((void *)ring + used, (-used) % getpagesize(), 0);
+	EXPECT_BYTES(unused, (const void *)ring + getpagesize() - unused, 0);
+}
+
+static void expect_only_data(struct daplt_ring_entry entry, uint32_t length)
+{
+	const struct daplt_detail *detail = &entry.detail;
+
+	EXPECT_GE(detail->data_length, length);
+	EXPECT_BYTES(detail->data, length, UNTOUCHED);
+	EXPECT_BYTES(detail->data + length, sizeof(detail->data) - length, 0);
+	EXPECT_BYTES(detail->remote.bytes + 4, 12, 0);
+	EXPECT_BYTES(detail->path.reserved, sizeof(detail->path.reserved), 0);
+	EXPECT_EQ(entry.event.reserved | detail->reserved, 0);
 }
 
 /* Leaves marked private data behind, in whatever the module reuses. */
 static void connect_with_data(struct raw_pair *pair, uint32_t length)
 {
-	uint8_t *data = memset(pair->client.buffer.data, UNTOUCHED, KIB);
-	struct daplt_request_query request;
-	struct daplt_ep_query ep = ARGS(ep_query, .ep = pair->client.ep,
-					.data = (uintptr_t)data + KIB);
+	struct raw_node *client = &pair->client, *server = &pair->server;
+	struct daplt_ep_connect connect =
+		ARGS(ep_connect, .ep = client->ep, .timeout_us = patience_us(),
+		     .address = raw_address(raw_listen(&server->control).out_port),
+		     .param = raw_param(client));
+	struct daplt_request_accept accept = ARGS(request_accept, .ep = server->ep,
+						  .param = raw_param(server));
+	struct daplt_ring_entry request;
 
-	EXPECT_SYS(ioctl(pair->client.fd, DAPLT_EP_CONNECT,
-			 &ARGS(ep_connect, .ep = pair->client.ep, .timeout_us = patience_us(),
-			       .address = raw_address(raw_listen(&pair->server).out_port),
-			       .data = (uintptr_t)data, .data_length = length)));
-	request = ARGS(request_query,
-		       .request = EXPECT_RAW(&pair->server.control, REQUEST, 0).cookie);
-	EXPECT_SYS(ioctl(pair->server.fd, DAPLT_REQUEST_QUERY, &request));
-	EXPECT_BYTES(request.out_data, length, UNTOUCHED);
-	EXPECT_BYTES(request.out_data + length, DAPLT_PRIVATE_DATA_SIZE - length, 0);
-	EXPECT_BYTES(request.out_remote.bytes + 4, 12, 0);
+	connect.param.data = (uintptr_t)memset(client->buffer, UNTOUCHED, KIB);
+	connect.param.data_length = length;
+	EXPECT_SYS(ioctl(client->fd, DAPLT_EP_CONNECT, &connect));
+	request = EXPECT_RAW(&server->control, REQUEST, 0);
+	expect_only_data(request, length);
 
-	EXPECT_SYS(ioctl(pair->server.fd, DAPLT_REQUEST_ACCEPT,
-			 &ARGS(request_accept, .ep = pair->server.ep, .request = request.request,
-			       .data = (uintptr_t)data, .data_length = length)));
-	EXPECT_RAW(&pair->client.control, CONNECTION, DAPLT_ESTABLISHED);
-	EXPECT_RAW(&pair->server.control, CONNECTION, DAPLT_ESTABLISHED);
-	EXPECT_SYS(ioctl(pair->client.fd, DAPLT_EP_QUERY, &ep));
-	EXPECT_BYTES(data + KIB, length, UNTOUCHED);
-	EXPECT_BYTES(data + KIB + length, DAPLT_PRIVATE_DATA_SIZE - length, 0);
+	accept.request = request.event.cookie;
+	accept.param.data = connect.param.data;
+	accept.param.data_length = length;
+	EXPECT_SYS(ioctl(server->fd, DAPLT_REQUEST_ACCEPT, &accept));
+	if (accept.out_make_ready) {
+		EXPECT_EQ(raw_make_ready(server->qp, &accept.out_path, accept.out_reads_in,
+					 accept.out_reads_out), 0);
+		EXPECT_SYS(raw_report(server, DAPLT_REPORT_READY));
+	}
+	expect_only_data(raw_finish_connect(client), length);
+	expect_only_data(EXPECT_RAW(&server->control, CONNECTION, DAPLT_ESTABLISHED), 0);
 }
 
 static void disconnect_and_reset(struct raw_node *node)
 {
-	EXPECT_SYS(ioctl(node->fd, DAPLT_EP_DISCONNECT, &ARGS(ep_disconnect, .ep = node->ep)));
+	EXPECT_SYS(raw_disconnect(node, 0));
 	EXPECT_RAW(&node->control, CONNECTION, DAPLT_DISCONNECTED);
 	EXPECT_SYS(ioctl(node->fd, DAPLT_EP_RESET, &ARGS(ep_reset, .ep = node->ep)));
+	node->qp = raw_make_qp(node, IBV_QPT_RC);
 }
 
 /* The abi suite looks through the output of every command; this adds rings and padding. */
@@ -66,24 +81,21 @@ TEST(no_kernel_data_reaches_the_process)
 {
 	struct daplt_list_ias listed = ARGS(list_ias);
 	struct daplt_info info = ARGS(info);
-	struct daplt_event flushed;
 	struct raw_pair pair;
 
 	become_nobody();
 	raw_pair_open(&pair);
 	connect_with_data(&pair, 56);
 	raw_pair_exchange(&pair);
-	EXPECT_SYS(raw_post(&pair.client, DAPLT_OP_RECV, raw_segment(&pair.client.buffer, 0, 8)));
 	disconnect_and_reset(&pair.client);
 	disconnect_and_reset(&pair.server);
-	flushed = EXPECT_RAW(&pair.client.transfers, TRANSFER, DAPLT_STATUS_FLUSHED);
-	EXPECT_EQ(flushed.length | flushed.data | flushed.flags, 0);
 	connect_with_data(&pair, 1);
 
 	expect_clean_ring(&pair.client.control);
 	expect_clean_ring(&pair.client.transfers);
 	expect_clean_ring(&pair.server.control);
 	expect_clean_ring(&pair.server.transfers);
+	EXPECT_BYTES(pair.client.usage, getpagesize(), 0);
 	EXPECT_SYS(ioctl(pair.client.fd, DAPLT_INFO, &info));
 	EXPECT_SYS(ioctl(pair.client.fd, DAPLT_LIST_IAS, &listed));
 	expect_padded(info.out_version, sizeof(info.out_version));
@@ -96,62 +108,62 @@ static void overwrite_ring(const struct raw_evd *evd)
 {
 	uint32_t tail = evd->ring->tail;
 
-	fill_pattern(evd->ring, evd->layout.length, random_u64());
+	fill_pattern(evd->ring, getpagesize(), random_u64());
 	if (random_below(2))
 		evd->ring->head = tail + random_below(4 * RAW_EVD_LENGTH) - 2 * RAW_EVD_LENGTH;
 }
 
-static void resize_ring(struct raw_evd *evd)
+/* A connect to a port where nobody listens, which makes the module post an event. */
+static void post_an_event(struct raw_node node)
 {
-	struct daplt_evd_resize args = ARGS(evd_resize, .evd = evd->handle,
-					    .length = 1 + random_below(2 * RAW_EVD_LENGTH));
-
-	if (ioctl(evd->fd, DAPLT_EVD_RESIZE, &args)) {
-		EXPECT_EQ(errno, EBADFD);
-		return;
-	}
-	EXPECT_SYS(munmap(evd->ring, evd->layout.length));
-	evd->layout = args.out_ring;
-	EXPECT_SYS(raw_map_ring(evd));
+	node.ep = raw_make_ep(&node.control, 2, 0);
+	node.qp = raw_make_qp(&node, IBV_QPT_RC);
+	raw_start_connect(&node, 1);
+	EXPECT_SOON(raw_query_ep(node.fd, node.ep).out_state == DAPLT_EP_DISCONNECTED);
 }
 
-/* The client wrecks its rings. Its peer, and another connection, must not notice. */
+/* The client wrecks its rings and records. Its peer, and another connection, must go on. */
 TEST(overwritten_ring_harms_only_its_owner)
 {
 	struct raw_pair pair, bystanders;
 	struct raw_node *vandal = &pair.client;
-	unsigned int delivered = 0;
+	uint32_t cno;
 
 	become_nobody();
 	raw_pair_open(&bystanders);
 	raw_pair_connect(&bystanders);
 	raw_pair_open(&pair);
 	raw_pair_connect(&pair);
+	cno = raw_make_cno(vandal->fd).out_handle;
 	for (int round = 0; round < 100; round++) {
+		const struct raw_evd *evd = round % 2 ? &vandal->transfers : &vandal->control;
+
 		overwrite_ring(&vandal->control);
 		overwrite_ring(&vandal->transfers);
-		if (raw_post_software(&vandal->control))
-			EXPECT_EQ(errno, ENOBUFS);
-		fill_pattern(vandal->buffer.data, KIB, round);
-		if (!raw_query_ep(pair.server.fd, pair.server.ep).out_receives)
-			EXPECT_SYS(raw_post(&pair.server, DAPLT_OP_RECV,
-					    raw_segment(&pair.server.buffer, 0, KIB)));
-		if (raw_post(vandal, DAPLT_OP_SEND, raw_segment(&vandal->buffer, 0, KIB))) {
-			EXPECT_EQ(errno, ENOBUFS);
-		} else {
-			EXPECT_RAW_DONE(&pair.server.transfers);
-			EXPECT_PATTERN(pair.server.buffer.data, KIB, round);
-			delivered++;
-		}
-		if (raw_wait(&vandal->transfers, 1, 0))
+		fill_pattern(vandal->usage, getpagesize(), random_u64());
+		if (round % 5 == 0)
+			post_an_event(*vandal);
+		EXPECT_EQ(ibv_req_notify_cq(vandal->cq, 0), 0);
+		raw_pair_exchange(&pair);
+		EXPECT_SYS(ioctl(evd->fd, DAPLT_EVD_MODIFY,
+				 &ARGS(evd_modify, .evd = evd->handle, .cno = round % 3 ? cno : 0,
+				       .length = 1 + random_below(2 * RAW_EVD_LENGTH))));
+		if (raw_wait(evd, raw_sequence(evd), 0))
 			EXPECT_EQ(errno, ETIMEDOUT);
-		if (round % 4 == 0)
-			resize_ring(round % 8 ? &vandal->transfers : &vandal->control);
+		if (ioctl(evd->fd, DAPLT_CNO_WAIT, &ARGS(cno_wait, .cno = cno)))
+			EXPECT_EQ(errno, ETIMEDOUT);
 	}
-	EXPECT_GE(delivered, RAW_DEPTH);
+	EXPECT_GT(raw_count_objects(vandal->fd), 0);
 	raw_pair_exchange(&bystanders);
-	raw_node_close(vandal);
+	EXPECT_SYS(ioctl(vandal->fd, DAPLT_IA_CLOSE, &ARGS(ia_close)));
 	EXPECT_RAW(&pair.server.control, CONNECTION, DAPLT_DISCONNECTED);
+}
+
+/* @args is any command's structure. */
+static void expect_wrong_namespace(int fd, unsigned long command, void *args)
+{
+	EXPECT_ERRNO(ioctl(fd, command, args), EOPNOTSUPP);
+	EXPECT_EQ(((struct daplt_ia_close *)args)->cause, DAPLT_CAUSE_NAMESPACE);
 }
 
 TEST(another_network_namespace_is_refused)
@@ -163,17 +175,18 @@ TEST(another_network_namespace_is_refused)
 	uint16_t port;
 
 	raw_pair_open(&pair);
-	port = raw_listen(&pair.server).out_port;
+	port = raw_listen(&pair.server.control).out_port;
 	EXPECT_SYS(unshare(CLONE_NEWNET));
 	become_nobody();
 	EXPECT_NE(dat_ia_open((DAT_NAME_PTR)env_string("IA"), 8, &async_evd, &ia), DAT_SUCCESS);
-	EXPECT_ERRNO(raw_bind(unbound), ENONET);
+	expect_wrong_namespace(unbound, DAPLT_IA_OPEN,
+			       &ARGS(ia_open, .abi = DAPLT_ABI_VERSION, .address = raw_address(0)));
 	/* siw would make its socket in the caller's namespace. */
-	EXPECT_ERRNO(ioctl(pair.server.fd, DAPLT_SP_CREATE,
-			   &ARGS(sp_create, .evd = pair.server.control.handle)), ENONET);
-	EXPECT_ERRNO(ioctl(pair.client.fd, DAPLT_EP_CONNECT,
-			   &ARGS(ep_connect, .ep = pair.client.ep, .address = raw_address(port),
-				 .timeout_us = patience_us())), ENONET);
+	expect_wrong_namespace(pair.server.fd, DAPLT_SP_CREATE,
+			       &ARGS(sp_create, .evd = pair.server.control.handle));
+	expect_wrong_namespace(pair.client.fd, DAPLT_EP_CONNECT,
+			       &ARGS(ep_connect, .ep = pair.client.ep, .address = raw_address(port),
+				     .timeout_us = patience_us(), .param = raw_param(&pair.client)));
 }
 
 static void look_around(void *arg)

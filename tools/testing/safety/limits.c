@@ -7,9 +7,9 @@
 
 #include "safety.h"
 
-#define PARAMETERS	"/sys/module/daplt/parameters/"
 #define CGROUPS		"/sys/fs/cgroup"
-#define FIRST_USER	100000
+/* What an EVD, or a page of usage records, counts against max_entries. */
+#define PAGE_ENTRIES	64
 
 static int captured, real_stderr;
 
@@ -20,26 +20,25 @@ static void capture_messages(void)
 	EXPECT_SYS(dup2(captured, STDERR_FILENO));
 }
 
+static void release_messages(void)
+{
+	EXPECT_SYS(dup2(real_stderr, STDERR_FILENO));
+	close(real_stderr);
+	close(captured);
+}
+
 static void expect_limit(int line, DAT_RETURN result, const char *name)
 {
 	char text[512] = {};
 
-	EXPECT_SYS(dup2(real_stderr, STDERR_FILENO));
 	EXPECT_SYS(pread(captured, text, sizeof(text) - 1, 0));
+	release_messages();
 	test_return(__FILE__, line, "the call", result, DAT_INSUFFICIENT_RESOURCES);
 	if (!strcasestr(text, name) || strchr(text, '\n') != text + strlen(text) - 1)
 		test_fail(__FILE__, line, "wanted one line that names %s, got \"%s\"", name, text);
 }
 
 #define EXPECT_LIMIT(call, name) expect_limit(__LINE__, (capture_messages(), call), name)
-
-/* A user whom no earlier case has charged. */
-static void become_new_user(void)
-{
-	uid_t user = FIRST_USER + getpid();
-
-	EXPECT_SYS(setresuid(user, user, user));
-}
 
 static uint64_t pinned_bytes(void)
 {
@@ -118,48 +117,76 @@ static int64_t kernel_memory(void)
 	return read_labelled(group_file("memory.stat"), "\nkernel ");
 }
 
-static DAT_RETURN try_evd(const struct node *node, DAT_COUNT length, DAT_EVD_HANDLE *evd)
+static DAT_RETURN try_ep(const struct node *node, DAT_EP_HANDLE *ep)
 {
-	return dat_evd_create(node->ia, length, DAT_HANDLE_NULL, DAT_EVD_SOFTWARE_FLAG, evd);
-}
-
-static DAT_RETURN try_ep(const struct node *node, DAT_COUNT depth, DAT_EP_HANDLE *ep)
-{
-	DAT_EP_ATTR attr = ep_attributes(node);
-
-	attr.max_recv_dtos = depth;
-	attr.max_request_dtos = depth;
 	return dat_ep_create(node->ia, node->pz, node->recv_evd, node->request_evd, node->conn_evd,
-			     &attr, ep);
+			     NULL, ep);
 }
 
-TEST(memory_cgroup)
+/* Without a zone it has no QP, so all of its kernel memory is the module's. */
+static DAT_RETURN try_bare_ep(const struct node *node, DAT_EP_HANDLE *ep)
 {
-	const DAT_COUNT length = 2 * MIB / sizeof(struct daplt_event);
-	DAT_EVD_HANDLE evd;
+	return dat_ep_create(node->ia, NULL, node->recv_evd, node->request_evd, node->conn_evd,
+			     NULL, ep);
+}
+
+/* All that the module has of an RMR is its usage record. */
+static DAT_RETURN try_rmr(const struct node *node, DAT_RMR_HANDLE *rmr)
+{
+	return dat_rmr_create(node->pz, rmr);
+}
+
+/* The statistics lag by a few hundred KiB, so each kind gets to take at least 1 MiB. */
+static void expect_charged(DAT_RETURN (*make)(const struct node *node, DAT_HANDLE *handle),
+			   size_t least_size)
+{
+	int64_t before = kernel_memory();
+	DAT_HANDLE handle;
 	struct node node;
-	DAT_EP_HANDLE ep;
+
+	test_context("objects of %zu bytes", least_size);
+	node_open(&node);
+	for (size_t i = 0; i < MIB / least_size; i++)
+		EXPECT_OK(make(&node, &handle));
+	EXPECT_SOON(kernel_memory() - before > 3 * (int64_t)MIB / 4);
+	node_close(&node);
+	EXPECT_SOON(kernel_memory() - before < (int64_t)MIB / 2);
+}
+
+TEST(memory_cgroup_is_charged)
+{
+	enter_new_group();
+	expect_charged(try_software_evd, sizeof(struct daplt_ring));
+	expect_charged(try_bare_ep, sizeof(struct daplt_ring_entry) * 2);
+	expect_charged(try_rmr, sizeof(struct daplt_usage));
+}
+
+TEST(memory_cgroup_limits_the_module)
+{
+	const size_t most = 2 * MIB / sizeof(struct daplt_usage);
+	DAT_RETURN result = DAT_SUCCESS;
+	DAT_HANDLE handle;
+	struct node node;
 	int64_t before;
 	uint64_t used;
 
 	enter_new_group();
+	/* The provider reuses the memory of these, so that later only the module's grows. */
 	node_open(&node);
+	for (size_t i = 0; i < most; i++)
+		EXPECT_OK(try_rmr(&node, &handle));
 	before = kernel_memory();
-	EXPECT_OK(try_evd(&node, length, &evd));
-	EXPECT_SOON(kernel_memory() - before > 3 * (int64_t)MIB / 2);
-	EXPECT_OK(dat_evd_free(evd));
-	EXPECT_SOON(kernel_memory() - before < (int64_t)MIB / 2);
-
-	EXPECT_OK(try_ep(&node, 4096, &ep));
-	EXPECT_SOON(kernel_memory() - before > (int64_t)MIB / 2);
-	EXPECT_OK(dat_ep_free(ep));
-	EXPECT_SOON(kernel_memory() - before < (int64_t)MIB / 2);
-
+	node_close(&node);
+	EXPECT_SOON(before - kernel_memory() > (int64_t)MIB);
+	node_open(&node);
 	used = read_labelled(group_file("memory.current"), "");
-	admin("echo %lu >%s", used + MIB, group_file("memory.max"));
-	EXPECT_LIMIT(try_evd(&node, 4 * length, &evd), "memory");
-	EXPECT_SOON(kernel_memory() - before < (int64_t)MIB);
-	EXPECT_OK(try_evd(&node, 8, &evd));
+	admin_set(group_file("memory.max"), used + 3 * MIB / 4);
+	capture_messages();
+	for (size_t i = 0; i < most && result == DAT_SUCCESS; i++)
+		result = try_rmr(&node, &handle);
+	expect_limit(__LINE__, result, "memory cgroup");
+	/* There is room for this only if the call that failed kept nothing. */
+	EXPECT_OK(try_software_evd(&node, &handle));
 }
 
 static uint64_t verbs_objects(void)
@@ -194,7 +221,7 @@ TEST(rdma_cgroup)
 	EXPECT_LIMIT(dat_pz_create(node.ia, &pz), "rdma cgroup");
 	EXPECT_RET(register_region(&node, data, KIB, DAT_MEM_PRIV_ALL_FLAG, &region),
 		   DAT_INSUFFICIENT_RESOURCES);
-	EXPECT_RET(try_ep(&node, 1, &ep), DAT_INSUFFICIENT_RESOURCES);
+	EXPECT_RET(try_ep(&node, &ep), DAT_INSUFFICIENT_RESOURCES);
 	EXPECT_RET(dat_srq_create(node.ia, node.pz, &srq_attr, &srq), DAT_INSUFFICIENT_RESOURCES);
 	EXPECT_EQ(verbs_objects(), held);
 	EXPECT_OK(dat_lmr_free(node.buffer.lmr));
@@ -207,7 +234,6 @@ static void open_as_another_user(void *unused)
 {
 	struct pair pair;
 
-	EXPECT_SYS(seteuid(0));
 	become_new_user();
 	pair_start(&pair);
 	pair_exchange(&pair);
@@ -215,108 +241,130 @@ static void open_as_another_user(void *unused)
 
 static void find_no_room(void *unused)
 {
-	int fd = EXPECT_SYS(raw_open_device());
+	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
+	DAT_IA_HANDLE ia;
 
-	if (raw_bind(fd))
-		EXPECT_EQ(errno, EDQUOT);
-	else
-		EXPECT_ERRNO(ioctl(fd, DAPLT_PZ_CREATE, &ARGS(pz_create)), EDQUOT);
-}
-
-/* Root stays the saved user, for the sake of open_as_another_user(). */
-static uint64_t lower_parameter(const char *path, unsigned int value)
-{
-	uint64_t usual = read_labelled(path, "");
-	uid_t user = FIRST_USER + getpid();
-
-	admin_start();
-	write_text(path, "%u", value);
-	EXPECT_SYS(setresuid(user, user, 0));
-	return usual;
+	EXPECT_LIMIT(dat_ia_open((DAT_NAME_PTR)env_string("IA"), 8, &async_evd, &ia),
+		     "max_objects");
 }
 
 TEST(max_objects)
 {
-	unsigned long long usual = lower_parameter(PARAMETERS "max_objects", 40);
-	DAT_PZ_HANDLE zones[40], extra;
+	/* The node has five EVDs. */
+	DAT_EP_HANDLE eps[40 - 5], extra;
+	DAT_CNO_HANDLE cno;
+	DAT_PSP_HANDLE psp;
+	DAT_EVD_HANDLE evd;
 	struct node node;
-	int count = 0;
+	uint64_t usual;
 
+	admin_start();
+	usual = admin_set(PARAMETERS "max_objects", 40);
+	become_new_user();
 	node_open(&node);
-	capture_messages();
-	while (count < 40 && dat_pz_create(node.ia, &zones[count]) == DAT_SUCCESS)
-		count++;
-	expect_limit(__LINE__, DAT_INSUFFICIENT_RESOURCES, "max_objects");
-	/* The node is seven objects, and perhaps the IA itself. */
-	EXPECT_GE(count, 40 - 8);
-	EXPECT_LE(count, 40 - 7);
-	EXPECT_RET(dat_pz_create(node.ia, &extra), DAT_INSUFFICIENT_RESOURCES);
+	for (size_t i = 0; i < ARRAY_SIZE(eps); i++)
+		EXPECT_OK(try_ep(&node, &eps[i]));
+	EXPECT_LIMIT(try_ep(&node, &extra), "max_objects");
+	EXPECT_LIMIT(try_software_evd(&node, &evd), "max_objects");
+	EXPECT_LIMIT(dat_cno_create(node.ia, DAT_OS_WAIT_PROXY_AGENT_NULL, &cno), "max_objects");
+	EXPECT_LIMIT(dat_psp_create(node.ia, next_qualifier(), node.cr_evd, DAT_PSP_CONSUMER_FLAG,
+				    &psp), "max_objects");
 	join(spawn(find_no_room, NULL));
 	join(spawn(open_as_another_user, NULL));
-	for (int i = 0; i < count; i++)
-		EXPECT_OK(dat_pz_free(zones[i]));
-	for (int i = 0; i < count; i++)
-		EXPECT_SOON(dat_pz_create(node.ia, &zones[i]) == DAT_SUCCESS);
-	EXPECT_RET(dat_pz_create(node.ia, &extra), DAT_INSUFFICIENT_RESOURCES);
-	admin("echo %llu >" PARAMETERS "max_objects", usual);
-	EXPECT_OK(dat_pz_create(node.ia, &extra));
+	for (size_t i = 0; i < ARRAY_SIZE(eps); i++)
+		EXPECT_OK(dat_ep_free(eps[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(eps); i++)
+		EXPECT_OK(try_ep(&node, &eps[i]));
+	EXPECT_LIMIT(try_ep(&node, &extra), "max_objects");
+	admin_set(PARAMETERS "max_objects", usual);
+	EXPECT_OK(try_ep(&node, &extra));
 }
 
 TEST(max_entries)
 {
-	/* A node has five EVDs, and two of them have a CQ that counts as much again. */
-	const int limit = 8192, room = limit - 7 * NODE_EVD_LENGTH;
-	unsigned long long usual = lower_parameter(PARAMETERS "max_entries", limit);
-	DAT_SRQ_ATTR srq_attr = { .max_recv_dtos = room + 1, .max_recv_iov = 1 };
-	DAT_EVD_HANDLE evd, extra;
-	DAT_SRQ_HANDLE srq;
+	/* The node has five EVDs and a page of usage records. */
+	DAT_EVD_HANDLE evds[64 - 6], extra;
+	DAT_RMR_HANDLE rmr;
 	struct node node;
 	DAT_EP_HANDLE ep;
+	uint64_t usual;
 
+	admin_start();
+	usual = admin_set(PARAMETERS "max_entries", 64 * PAGE_ENTRIES);
+	become_new_user();
 	node_open(&node);
-	EXPECT_LIMIT(try_evd(&node, room + 1, &evd), "max_entries");
-	EXPECT_RET(try_ep(&node, room / 2 + 1, &ep), DAT_INSUFFICIENT_RESOURCES);
-	EXPECT_RET(dat_srq_create(node.ia, node.pz, &srq_attr, &srq), DAT_INSUFFICIENT_RESOURCES);
-	EXPECT_RET(dat_evd_resize(node.cr_evd, NODE_EVD_LENGTH + room + 1),
-		   DAT_INSUFFICIENT_RESOURCES);
-	/* All of the room is left only if those kept none of it. */
-	EXPECT_OK(try_evd(&node, room, &evd));
-	EXPECT_RET(try_evd(&node, 1, &extra), DAT_INSUFFICIENT_RESOURCES);
-	EXPECT_RET(try_ep(&node, EP_DEPTH, &ep), DAT_INSUFFICIENT_RESOURCES);
+	for (size_t i = 0; i < ARRAY_SIZE(evds); i++)
+		EXPECT_OK(try_software_evd(&node, &evds[i]));
+	EXPECT_LIMIT(try_software_evd(&node, &extra), "max_entries");
+	/* Its zone and its LMR have two of the records. */
+	for (int i = 2; i < PAGE_ENTRIES; i++)
+		EXPECT_OK(try_rmr(&node, &rmr));
+	EXPECT_LIMIT(try_rmr(&node, &extra), "max_entries");
 	join(spawn(open_as_another_user, NULL));
-	EXPECT_OK(dat_evd_free(evd));
-	EXPECT_SOON(try_ep(&node, EP_DEPTH, &ep) == DAT_SUCCESS);
-	EXPECT_OK(dat_ep_free(ep));
-	EXPECT_SOON(try_evd(&node, room, &evd) == DAT_SUCCESS);
-	admin("echo %llu >" PARAMETERS "max_entries", usual);
+
+	/* More records take two pages, and that must not keep the one that there is room for. */
+	EXPECT_OK(dat_evd_free(evds[0]));
+	EXPECT_LIMIT(try_ep(&node, &ep), "max_entries");
+	EXPECT_OK(try_software_evd(&node, &evds[0]));
+	EXPECT_OK(dat_rmr_free(rmr));
+	EXPECT_OK(try_ep(&node, &ep));
+	admin_set(PARAMETERS "max_entries", usual);
+	EXPECT_OK(try_software_evd(&node, &extra));
 }
 
-TEST(max_entries_counts_the_cq_of_a_shrunk_evd)
+static void allow_descriptors(rlim_t count)
 {
-	unsigned long long usual = lower_parameter(PARAMETERS "max_entries", 8192);
-	DAT_EVD_HANDLE evd, extra;
-	struct node node;
+	struct rlimit limit;
 
-	node_open(&node);
-	for (int i = 0; i < 2; i++) {
-		evd = make_evd(&node, 2047, DAT_EVD_DTO_FLAG);
-		EXPECT_OK(dat_evd_resize(evd, 1));
-	}
-	EXPECT_LIMIT(dat_evd_create(node.ia, 2047, DAT_HANDLE_NULL, DAT_EVD_DTO_FLAG, &extra),
-		     "max_entries");
-	EXPECT_OK(dat_evd_free(evd));
-	make_evd(&node, 2047, DAT_EVD_DTO_FLAG);
-	admin("echo %llu >" PARAMETERS "max_entries", usual);
+	EXPECT_SYS(getrlimit(RLIMIT_NOFILE, &limit));
+	limit.rlim_cur = count;
+	EXPECT_SYS(setrlimit(RLIMIT_NOFILE, &limit));
 }
 
 TEST(descriptor_limit)
 {
-	struct daplt_cno_create args = ARGS(cno_create, .flags = DAPLT_CNO_DESCRIPTOR);
+	struct daplt_cno_create args = ARGS(cno_create);
 	int fd;
 
 	become_nobody();
 	fd = raw_open_ia();
-	EXPECT_SYS(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 1, 1 }));
+	allow_descriptors(1);
 	EXPECT_ERRNO(ioctl(fd, DAPLT_CNO_CREATE, &args), EMFILE);
 	EXPECT_EQ(raw_count_objects(fd), 0);
+}
+
+/* Leaves room for @count more. */
+static void capture_with_descriptors(int count)
+{
+	capture_messages();
+	/* The count includes the folder's own. */
+	allow_descriptors(count_files("/proc/self/fd") - 1 + count);
+}
+
+TEST(descriptor_limit_at_each_step_of_an_open)
+{
+	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL, evd;
+	int descriptors, room;
+	DAT_RETURN result;
+	struct node node;
+
+	become_nobody();
+	/* This keeps the libraries loaded, and leaves the helper thread to be started again. */
+	node_open(&node);
+	node_close(&node);
+	descriptors = count_files("/proc/self/fd");
+	for (room = 1;; room++) {
+		test_context("room for %d", room);
+		capture_with_descriptors(room);
+		result = dat_ia_open((DAT_NAME_PTR)env_string("IA"), 8, &async_evd, &node.ia);
+		allow_descriptors(1024);
+		if (result == DAT_SUCCESS)
+			break;
+		expect_limit(__LINE__, result, "RLIMIT_NOFILE");
+		EXPECT_EQ(count_files("/proc/self/fd"), descriptors);
+	}
+	release_messages();
+	capture_with_descriptors(0);
+	expect_limit(__LINE__, dat_evd_create(node.ia, 8, DAT_HANDLE_NULL, DAT_EVD_DTO_FLAG, &evd),
+		     "RLIMIT_NOFILE");
 }

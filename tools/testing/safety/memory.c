@@ -318,21 +318,29 @@ TEST(remote_bounds)
 	TRESPASS(wrapping);
 }
 
-/* Every kernel PD has a local key for all of memory. The server's PD is the newest. */
-static DAT_RMR_TRIPLET zone_key(struct offer *offer)
+/* A kernel PD has a local key for all of memory. On RoCE, ib_core has such a PD. */
+static DAT_RMR_TRIPLET kernels_key(struct offer *offer)
 {
-	const char *text = admin("rdma resource show pd | sort -nk4 | tail -1");
-	const char *label = "local_dma_lkey ";
+	const char *label = "local_dma_lkey ", *line;
+	DAT_RMR_CONTEXT key = 0;
+	char *end;
 
-	EXPECT(strstr(text, label));
-	return with_key(offer_all(offer), strtoul(strstr(text, label) + strlen(label), NULL, 0));
+	for (line = admin("rdma resource show pd"); strstr(line, label); line = end) {
+		DAT_RMR_CONTEXT found = strtoul(strstr(line, label) + strlen(label), &end, 0);
+
+		/* A zone is a PD of the process's, which has none. */
+		EXPECT(!found || memmem(end, strcspn(end, "\n"), "[ib_core]", strlen("[ib_core]")));
+		key |= found;
+	}
+	EXPECT_EQ(!key, transport_is("siw"));
+	return with_key(offer_all(offer), key);
 }
 
 TEST(remote_use_of_the_kernels_key)
 {
 	admin_start();
 	become_nobody();
-	TRESPASS(zone_key);
+	TRESPASS(kernels_key);
 }
 
 /* Puts new, marked memory where a region's was. */

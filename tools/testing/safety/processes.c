@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* fork, exec, signals and death. */
-#include <fcntl.h>
+/* fork, exec and signals. */
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "safety.h"
 
 #define INHERITED	"SAFETY_INHERITED_FD"
-/* Well under any time-out that a peer could make a process wait for. */
-#define DEATH_US	(2000000ULL * slowdown())
 
 static void use_parents_file(void *arg)
 {
@@ -19,7 +15,9 @@ static void use_parents_file(void *arg)
 
 	EXPECT_ERRNO(mincore(node->control.ring, 1, &resident), ENOMEM);
 	EXPECT_ERRNO(raw_map_ring(&node->control), EPERM);
-	EXPECT_ERRNO(raw_post(node, DAPLT_OP_SEND, raw_segment(&node->buffer, 0, 8)), EPERM);
+	EXPECT_ERRNO(mincore(node->usage, 1, &resident), ENOMEM);
+	EXPECT(!raw_map_usage(node->fd, 1) && errno == EPERM);
+	EXPECT_ERRNO(raw_disconnect(node, 0), EPERM);
 	EXPECT_ERRNO(raw_wait(&node->control, 0, 0), EPERM);
 	EXPECT_ERRNO(raw_free(node->fd, node->ep, DAPLT_TYPE_EP), EPERM);
 	EXPECT_ERRNO(ioctl(node->fd, DAPLT_IA_CLOSE, &ARGS(ia_close)), EPERM);
@@ -37,9 +35,26 @@ TEST(child_cannot_drive_its_parents_file)
 	raw_pair_exchange(&pair);
 }
 
-static void stay(void *unused)
+static void use_parents_handles(void *arg)
 {
-	pause();
+	struct pair *pair = arg;
+	DAT_EVENT event;
+
+	EXPECT_RET(post_send(pair->client_ep, local_segment(&pair->client.buffer, 0, 8), 0),
+		   DAT_INVALID_HANDLE);
+	EXPECT_RET(dat_evd_dequeue(pair->client.recv_evd, &event), DAT_INVALID_HANDLE);
+	EXPECT_RET(dat_ep_free(pair->client_ep), DAT_INVALID_HANDLE);
+	EXPECT_RET(dat_lmr_free(pair->client.buffer.lmr), DAT_INVALID_HANDLE);
+}
+
+TEST(child_cannot_use_its_parents_handles)
+{
+	struct pair pair;
+
+	become_nobody();
+	pair_start(&pair);
+	join(spawn(use_parents_handles, &pair));
+	pair_exchange(&pair);
 }
 
 static void work_alone(void *unused)
@@ -61,6 +76,51 @@ TEST(fork_leaves_the_parent_working)
 	pair_exchange(&pair);
 	join(spawn(work_alone, NULL));
 	pair_exchange(&pair);
+}
+
+static void *open_and_close(void *done)
+{
+	struct node node;
+
+	for (size_t i = 0; i < scaled(4); i++) {
+		node_open(&node);
+		for (int evds = 0; evds < 16; evds++) {
+			node.recv_evd = make_evd(&node, 8, DAT_EVD_DTO_FLAG);
+			make_ep(&node, NULL);
+		}
+		node_close(&node);
+	}
+	__atomic_store_n((bool *)done, true, __ATOMIC_RELAXED);
+	return NULL;
+}
+
+/* Any of these would make the device's removal wait for the child. */
+static void expect_no_device_file(void *unused)
+{
+	for (int fd = 0; fd < 32; fd++) {
+		char path[32], target[64] = {};
+
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+		if (readlink(path, target, sizeof(target) - 1) > 0 &&
+		    (strstr(target, "/dev/infiniband") || strstr(target, "[infinibandevent]") ||
+		     strstr(target, RAW_DEVICE)))
+			FAIL("the child has %s", target);
+	}
+	_exit(0);
+}
+
+TEST(fork_beside_an_open_or_close_inherits_nothing)
+{
+	struct node node;
+	bool done = false;
+
+	become_nobody();
+	/* The provider cannot see a fork that comes while it is being loaded. */
+	node_open(&node);
+	node_close(&node);
+	start_thread(open_and_close, &done);
+	while (!__atomic_load_n(&done, __ATOMIC_RELAXED))
+		join(spawn(expect_no_device_file, NULL));
 }
 
 struct visitor {
@@ -94,7 +154,7 @@ static pid_t host_visitor(struct node *node, void (*then)(struct node *node, DAT
 	child = spawn(visit, &visitor);
 	EXPECT_OK(dat_cr_accept(next_request(node), make_ep(node, NULL), 0, NULL));
 	EXPECT_EVENT(node->conn_evd, DAT_CONNECTION_EVENT_ESTABLISHED);
-	EXPECT_SYS(waitpid(child, NULL, WUNTRACED));
+	await_stop(child);
 	EXPECT_SYS(kill(child, SIGCONT));
 	return child;
 }
@@ -131,7 +191,7 @@ static void __attribute__((__constructor__)) use_inherited_file(void)
 {
 	if (!getenv(INHERITED))
 		return;
-	EXPECT_ERRNO(ioctl(env_number(INHERITED, 0), DAPLT_PZ_CREATE, &ARGS(pz_create)), EPERM);
+	EXPECT_ERRNO(ioctl(env_number(INHERITED, 0), DAPLT_CNO_CREATE, &ARGS(cno_create)), EPERM);
 	exit(0);
 }
 
@@ -153,7 +213,7 @@ TEST(file_is_useless_after_exec)
 	join(spawn(exec_with_file, NULL));
 }
 
-/* Both waits, as their structures start alike. */
+/* Both waits, as their structures have the time-out in the same place. */
 struct waiter {
 	int fd;
 	unsigned long command;
@@ -171,14 +231,14 @@ static void prepare_waiter(struct waiter *waiter, bool on_cno, uint64_t timeout_
 	uint32_t cno;
 
 	*waiter = (struct waiter){ .fd = raw_open_ia(), .command = DAPLT_EVD_WAIT };
-	waiter->evd = raw_make_evd(waiter->fd, 4, RAW_ALL_STREAMS);
-	waiter->args.evd = ARGS(evd_wait, .evd = waiter->evd.handle, .threshold = 1,
-				.timeout_us = timeout_us);
+	waiter->evd = raw_make_evd(waiter->fd, 4, -1);
+	waiter->args.evd = ARGS(evd_wait, .evd = waiter->evd.handle,
+				.sequence = raw_sequence(&waiter->evd), .timeout_us = timeout_us);
 	if (!on_cno)
 		return;
-	cno = raw_make_cno(waiter->fd);
-	EXPECT_SYS(ioctl(waiter->fd, DAPLT_EVD_MODIFY, &ARGS(evd_modify, .evd = waiter->evd.handle,
-							     .mask = DAPLT_EVD_CNO, .cno = cno)));
+	cno = raw_make_cno(waiter->fd).out_handle;
+	EXPECT_SYS(ioctl(waiter->fd, DAPLT_EVD_MODIFY,
+			 &ARGS(evd_modify, .evd = waiter->evd.handle, .length = 4, .cno = cno)));
 	waiter->command = DAPLT_CNO_WAIT;
 	waiter->args.cno = ARGS(cno_wait, .cno = cno, .timeout_us = timeout_us);
 }
@@ -204,7 +264,8 @@ static pthread_t start_waiter(struct waiter *waiter)
 
 static void wake_waiter(struct waiter *waiter, pthread_t thread)
 {
-	EXPECT_SYS(raw_post_software(&waiter->evd));
+	waiter->evd.ring->state = DAPLT_RING_READY;
+	EXPECT_SYS(raw_notify(&waiter->evd));
 	pthread_join(thread, NULL);
 	EXPECT_EQ(waiter->error, 0);
 }
@@ -255,7 +316,7 @@ TEST(stop_and_continue_end_no_wait)
 	for (uintptr_t on_cno = 0; on_cno < 2; on_cno++) {
 		pid_t child = spawn(wait_through_a_stop, (void *)on_cno);
 
-		EXPECT_SYS(waitpid(child, NULL, WUNTRACED));
+		await_stop(child);
 		EXPECT_SYS(kill(child, SIGCONT));
 		join(child);
 	}
@@ -282,70 +343,4 @@ TEST(free_and_close_end_every_wait)
 		else
 			EXPECT_EQ(waiter.error, ECANCELED);
 	}
-}
-
-static void expect_prompt_death(pid_t child)
-{
-	uint64_t start;
-	int status;
-
-	EXPECT_SYS(waitpid(child, &status, WUNTRACED));
-	EXPECT(WIFSTOPPED(status));
-	EXPECT_SYS(kill(child, SIGCONT));
-	EXPECT_SOON(is_asleep(child));
-	start = now_us();
-	EXPECT_SYS(kill(child, SIGKILL));
-	EXPECT_SYS(waitpid(child, NULL, 0));
-	EXPECT_LT(now_us() - start, DEATH_US);
-}
-
-static void connect_and_wait(void *port)
-{
-	struct waiter waiter;
-	struct raw_node node;
-
-	prepare_waiter(&waiter, true, DAPLT_FOREVER);
-	start_waiter(&waiter);
-	raw_node_open(&node);
-	raw_start_connect(&node, (uintptr_t)port);
-	raise(SIGSTOP);
-	raw_wait(&node.control, 1, DAPLT_FOREVER);
-	pause();
-}
-
-TEST(killable_while_the_listener_is_silent)
-{
-	struct raw_node node;
-	pid_t child;
-
-	become_nobody();
-	raw_node_open(&node);
-	child = spawn(connect_and_wait, (void *)(uintptr_t)raw_listen(&node).out_port);
-	EXPECT_RAW(&node.control, REQUEST, 0);
-	expect_prompt_death(child);
-}
-
-TEST(killable_while_tcp_is_silent)
-{
-	uintptr_t port = silent_tcp_port();
-
-	become_nobody();
-	expect_prompt_death(spawn(connect_and_wait, (void *)port));
-}
-
-/* On RoCE the peer's lack of a receive holds the send up, and the disconnect behind it. */
-static void disconnect_behind_a_send(struct node *node, DAT_EP_HANDLE ep)
-{
-	EXPECT_OK(post_send(ep, local_segment(&node->buffer, 0, KIB), 0));
-	EXPECT_OK(dat_ep_disconnect(ep, DAT_CLOSE_GRACEFUL_FLAG));
-	raise(SIGSTOP);
-	pause();
-}
-
-TEST(killable_while_the_peer_takes_nothing)
-{
-	struct node node;
-
-	expect_prompt_death(host_visitor(&node, disconnect_behind_a_send));
-	expect_connection_end(&node);
 }

@@ -5,7 +5,7 @@
 
 #include "safety.h"
 
-#define GREETING_US	1000000
+#define FIRST_FRAME_US	1000000
 #define MPA_SIZE	20
 /* More than the module has workers for. */
 #define STUCK_CONNECTS	600
@@ -46,7 +46,7 @@ static int tcp_listen(unsigned int *port)
 	socklen_t length = sizeof(address);
 
 	EXPECT_SYS(bind(fd, (struct sockaddr *)&address, length));
-	EXPECT_SYS(listen(fd, 0));
+	EXPECT_SYS(listen(fd, SOMAXCONN));
 	EXPECT_SYS(getsockname(fd, (struct sockaddr *)&address, &length));
 	*port = ntohs(address.sin_port);
 	return fd;
@@ -62,6 +62,22 @@ unsigned int silent_tcp_port(void)
 	need_tcp();
 	EXPECT_SYS(setsockopt(tcp_listen(&port), SOL_SOCKET, SO_ATTACH_FILTER, &filter,
 			      sizeof(filter)));
+	return port;
+}
+
+static void keep_accepting(void *listener)
+{
+	for (;;)
+		EXPECT_SYS(accept((intptr_t)listener, NULL, NULL));
+}
+
+/* siw's connect returns, but keeps its QP until it gives up on the reply. */
+unsigned int mute_tcp_port(void)
+{
+	unsigned int port;
+
+	need_tcp();
+	spawn(keep_accepting, (void *)(intptr_t)tcp_listen(&port));
 	return port;
 }
 
@@ -116,7 +132,7 @@ TEST(accept_waits_for_a_mute_initiator)
 	start = now_us();
 	accept_socket(&node, ep);
 	EXPECT_EVENT(node.conn_evd, DAT_CONNECTION_EVENT_ESTABLISHED);
-	EXPECT_GE(now_us() - start, GREETING_US * 9 / 10);
+	EXPECT_GE(now_us() - start, FIRST_FRAME_US * 9 / 10);
 }
 
 /* Connects @ep to a socket, which answers with @reply. */
@@ -133,7 +149,16 @@ static int connect_to_socket(struct node *node, DAT_EP_HANDLE ep, const char *re
 	return fd;
 }
 
-TEST(initiator_greets_with_an_empty_write)
+int connect_to_mute_peer(struct node *node, DAT_EP_HANDLE ep)
+{
+	int fd;
+
+	fd = connect_to_socket(node, ep, "MPA ID Rep Frame\x10\2\0\4\0\4\0\4", MPA_SIZE + 4);
+	EXPECT_EVENT(node->conn_evd, DAT_CONNECTION_EVENT_ESTABLISHED);
+	return fd;
+}
+
+TEST(initiator_starts_with_an_empty_write)
 {
 	uint8_t frame[20];
 	struct node node;
@@ -142,9 +167,7 @@ TEST(initiator_greets_with_an_empty_write)
 	need_tcp();
 	become_nobody();
 	node_open(&node);
-	fd = connect_to_socket(&node, make_ep(&node, NULL),
-			       "MPA ID Rep Frame\x10\2\0\4\0\4\0\4", MPA_SIZE + 4);
-	EXPECT_EVENT(node.conn_evd, DAT_CONNECTION_EVENT_ESTABLISHED);
+	fd = connect_to_mute_peer(&node, make_ep(&node, NULL));
 	get(fd, frame, sizeof(frame));
 	EXPECT_MEM(frame, "\0\x0e\xc1\x40", 4);
 	EXPECT_NO_EVENT(node.request_evd);

@@ -1,28 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* One thread frees what others are using. */
-#include <sys/mman.h>
-
 #include "safety.h"
 
 #define ROUNDS		30
 #define WARM_UP		4
+#define LENGTH		(16 * KIB)
 
 struct scene {
-	struct raw_pair pair;
-	uint32_t rmr;
+	struct pair pair;
+	DAT_RMR_HANDLE rmr;
 	unsigned int calls;
 	bool stop;
 };
 
-static bool carry_on(struct scene *scene, int result)
+static bool carry_on(struct scene *scene, DAT_RETURN result)
 {
-	static const int expected[] = { ENOENT, ENOKEY, EBADFD, ENOBUFS, ECANCELED, ETIMEDOUT };
-	bool known = !result;
+	static const DAT_RETURN_TYPE expected[] = {
+		DAT_SUCCESS, DAT_INVALID_HANDLE, DAT_INVALID_STATE, DAT_PRIVILEGES_VIOLATION,
+		DAT_PROTECTION_VIOLATION, DAT_INSUFFICIENT_RESOURCES, DAT_ABORT,
+		DAT_TIMEOUT_EXPIRED,
+	};
+	bool known = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
-		known |= errno == expected[i];
+		known |= DAT_GET_TYPE(result) == expected[i];
 	if (!known)
-		FAIL("a call failed with %s", strerrorname_np(errno));
+		FAIL("a call gave %s", return_name(result));
 	__atomic_add_fetch(&scene->calls, !result, __ATOMIC_RELAXED);
 	return !__atomic_load_n(&scene->stop, __ATOMIC_RELAXED);
 }
@@ -30,93 +33,100 @@ static bool carry_on(struct scene *scene, int result)
 static void *keep_transferring(void *arg)
 {
 	struct scene *scene = arg;
-	const struct raw_node *node = &scene->pair.client, *peer = &scene->pair.server;
-	struct daplt_post post = ARGS(post, .handle = node->ep, .count = 1,
-				      .first = raw_segment(&node->buffer, 0, RAW_BUFFER_SIZE),
-				      .remote_address = (uintptr_t)peer->buffer.data,
-				      .remote_length = RAW_BUFFER_SIZE,
-				      .remote_key = peer->buffer.key);
+	DAT_RMR_TRIPLET remote = remote_segment(&scene->pair.server.buffer, 0, LENGTH);
+	DAT_LMR_TRIPLET local = local_segment(&scene->pair.client.buffer, 0, LENGTH);
 
-	do
-		post.op = random_below(2) ? DAPLT_OP_READ : DAPLT_OP_WRITE;
-	while (carry_on(scene, ioctl(node->fd, DAPLT_POST, &post)) && !usleep(100));
+	while (carry_on(scene, (random_below(2) ? post_read : post_write)(scene->pair.client_ep,
+									  local, remote, 0)))
+		usleep(100);
 	return NULL;
 }
 
 static void *keep_binding(void *arg)
 {
 	struct scene *scene = arg;
-	const struct raw_node *node = &scene->pair.client;
-	struct daplt_rmr_bind bind = ARGS(rmr_bind, .rmr = scene->rmr, .ep = node->ep,
-					  .rights = DAPLT_REMOTE_READ);
+	const struct region *buffer = &scene->pair.client.buffer;
+	DAT_LMR_TRIPLET segment;
+	DAT_RMR_CONTEXT key;
+	DAT_RETURN result;
 
-	do
-		bind.segment = raw_segment(&node->buffer, 0, random_below(2) * KIB);
-	while (carry_on(scene, ioctl(node->fd, DAPLT_RMR_BIND, &bind)) && !usleep(1000));
+	do {
+		segment = local_segment(buffer, 0, random_below(2) * KIB);
+		result = dat_rmr_bind(scene->rmr, buffer->lmr, &segment,
+				      DAT_MEM_PRIV_REMOTE_READ_FLAG, DAT_VA_TYPE_VA,
+				      scene->pair.client_ep, cookie(0), 0, &key);
+	} while (carry_on(scene, result) && !usleep(1000));
 	return NULL;
 }
 
 static void *keep_waiting(void *arg)
 {
 	struct scene *scene = arg;
-	const struct raw_evd *evd = &scene->pair.client.transfers;
-	struct daplt_event event;
+	DAT_RETURN result;
+	DAT_EVENT event;
+	DAT_COUNT more;
 
-	while (carry_on(scene, raw_wait(evd, 1, 10000)))
-		while (raw_take(evd, &event))
-			EXPECT_LE(event.type, DAPLT_EVENT_BIND);
+	do {
+		result = dat_evd_wait(scene->pair.client.request_evd, 10000, 1, &event, &more);
+		if (result != DAT_SUCCESS)
+			usleep(100);
+		else if (event.event_number != DAT_RMR_BIND_COMPLETION_EVENT)
+			EXPECT_EQ(event.event_number, DAT_DTO_COMPLETION_EVENT);
+	} while (carry_on(scene, result));
 	return NULL;
 }
 
 /* In a random order, each as soon as nothing else holds it. */
 static void free_piecemeal(struct scene *scene)
 {
-	const struct raw_node *node = &scene->pair.client, *peer = &scene->pair.server;
+	const struct pair *pair = &scene->pair;
 	struct {
-		int fd;
-		uint32_t handle, type;
+		DAT_RETURN (*free)(DAT_HANDLE handle);
+		DAT_HANDLE handle;
 	} left[] = {
-		{ node->fd, node->ep, DAPLT_TYPE_EP },
-		{ node->fd, scene->rmr, DAPLT_TYPE_RMR },
-		{ node->fd, node->buffer.handle, DAPLT_TYPE_LMR },
-		{ node->fd, node->transfers.handle, DAPLT_TYPE_EVD },
-		{ node->fd, node->pz, DAPLT_TYPE_PZ },
-		{ peer->fd, peer->buffer.handle, DAPLT_TYPE_LMR },
-		{ peer->fd, peer->ep, DAPLT_TYPE_EP },
+		{ dat_ep_free, pair->client_ep },
+		{ dat_rmr_free, scene->rmr },
+		{ dat_lmr_free, pair->client.buffer.lmr },
+		{ dat_evd_free, pair->client.request_evd },
+		{ dat_pz_free, pair->client.pz },
+		{ dat_lmr_free, pair->server.buffer.lmr },
+		{ dat_ep_free, pair->server_ep },
 	};
 	uint64_t deadline = now_us() + patience_us();
 
 	for (size_t count = ARRAY_SIZE(left); count;) {
 		size_t i = random_below(count);
+		DAT_RETURN result = left[i].free(left[i].handle);
 
-		if (raw_free(left[i].fd, left[i].handle, left[i].type))
-			EXPECT_EQ(errno, EBUSY);
+		if (result)
+			EXPECT_RET(result, DAT_INVALID_STATE);
 		else
 			left[i] = left[--count];
 		EXPECT_LT(now_us(), deadline);
 	}
+	node_close(&scene->pair.client);
 }
 
 static void close_abruptly(struct scene *scene)
 {
-	EXPECT_SYS(ioctl(scene->pair.client.fd, DAPLT_IA_CLOSE, &ARGS(ia_close)));
-	EXPECT_SYS(madvise(scene->pair.client.buffer.data, RAW_BUFFER_SIZE, MADV_DONTNEED));
+	node_close(&scene->pair.client);
 }
 
 static void race(void (*destroy)(struct scene *scene))
 {
 	void *(*const users[])(void *) = { keep_transferring, keep_binding, keep_waiting };
 	pthread_t threads[ARRAY_SIZE(users)];
+	int descriptors;
 
 	admin_start();
 	become_nobody();
+	descriptors = count_files("/proc/self/fd");
 	for (size_t round = 0; round < 2 * scaled(ROUNDS); round++) {
 		struct scene scene = {};
 
 		test_context("round %zu", round);
-		raw_pair_open(&scene.pair);
-		raw_pair_connect(&scene.pair);
-		scene.rmr = raw_make_rmr(&scene.pair.client);
+		pair_start(&scene.pair);
+		EXPECT_OK(dat_rmr_create(scene.pair.client.pz, &scene.rmr));
 		for (size_t i = 0; i < ARRAY_SIZE(users); i++)
 			threads[i] = start_thread(users[i], &scene);
 		EXPECT_SOON(__atomic_load_n(&scene.calls, __ATOMIC_RELAXED) > round % 8 * WARM_UP);
@@ -124,13 +134,11 @@ static void race(void (*destroy)(struct scene *scene))
 		__atomic_store_n(&scene.stop, true, __ATOMIC_RELAXED);
 		for (size_t i = 0; i < ARRAY_SIZE(users); i++)
 			pthread_join(threads[i], NULL);
-		EXPECT_SYS(munmap(scene.pair.client.control.ring, getpagesize()));
-		EXPECT_SYS(munmap(scene.pair.client.transfers.ring, getpagesize()));
-		EXPECT_SYS(close(scene.pair.client.fd));
-		raw_node_close(&scene.pair.server);
+		node_close(&scene.pair.server);
 	}
 	admin_await_idle_device();
 	EXPECT_SOON(!read_labelled("/proc/self/status", "VmPin:"));
+	EXPECT_EQ(count_files("/proc/self/fd"), descriptors);
 }
 
 TEST_LIMIT(objects_freed_under_their_users, 90)
