@@ -5,6 +5,7 @@
 #include "dat/datagram.h"
 #include "verbs/state.h"
 
+#define MAX_REPLACEMENTS 4
 #define KNOWN_CONNECT_FLAGS \
 	(DAT_CONNECT_MULTIPATH_REQUESTED_FLAG | DAT_CONNECT_MULTIPATH_REQUIRED_FLAG)
 
@@ -16,11 +17,8 @@ DAT_RETURN check_private_data(DAT_COUNT size, const void *data, uint32_t limit, 
 	return size && !data ? bad_argument(position + 1) : DAT_SUCCESS;
 }
 
-/*
- * Gives the module a connect or an accept, whose @param has its private data.
- * Under the endpoint's lock, so the connection's events wait.
- */
-int ep_start(struct ep *ep, unsigned long number, void *argument, struct daplt_conn_param *param)
+static int ep_try_start(struct ep *ep, unsigned long number, void *argument,
+			struct daplt_conn_param *param)
 {
 	struct qp *qp = ep->qp;
 	int error;
@@ -40,9 +38,28 @@ int ep_start(struct ep *ep, unsigned long number, void *argument, struct daplt_c
 	else if (ep->attempt.started)
 		error = EBADFD;
 	else
-		error = (qp->context->iwarp ? qp_prepare(qp, 0) : 0) ?:
+		error = (number == DAPLT_EP_CONNECT ? ep_prepare_claim(ep) : 0) ?:
+			(qp->context->iwarp ? qp_prepare(qp, 0) : 0) ?:
 			command(&ep->base, number, argument);
 	ep->attempt.started |= !error;
+	if (!ep->attempt.started)
+		ep_drop_claim(ep);
+	return error;
+}
+
+/*
+ * Gives the module a connect or an accept, whose @param has its private data.
+ * Under ia_guard() and the endpoint's lock, so the connection's events wait.
+ *
+ * Linux loses track of a QP that got the number of one that was still being
+ * destroyed. The module cannot find it then, so the endpoint gets another.
+ */
+int ep_start(struct ep *ep, unsigned long number, void *argument, struct daplt_conn_param *param)
+{
+	int error = ep_try_start(ep, number, argument, param);
+
+	for (int i = 0; error == ENOENT && i < MAX_REPLACEMENTS && !ep_replace_qp(ep); i++)
+		error = ep_try_start(ep, number, argument, param);
 	return error;
 }
 
@@ -62,16 +79,14 @@ static DAT_RETURN connect_start(struct ep *ep, const struct daplt_address *addre
 
 	if (!timeout)
 		return bad_argument(position);
-	uncancellable();
+	ia_guard(ep->base.ia);
 	guard(&ep->base.lock);
 	result = check_private_data(size, data, ep_is_datagram(ep) ? limits->max_datagram_data :
 				    limits->max_connect_data, position + 1);
 	if (result)
 		return result;
 	address_set_port(&request.address, qualifier_port(qualifier));
-	error = ep_prepare_claim(ep) ?: ep_start(ep, DAPLT_EP_CONNECT, &request, &request.param);
-	if (!ep->attempt.started)
-		ep_drop_claim(ep);
+	error = ep_start(ep, DAPLT_EP_CONNECT, &request, &request.param);
 	if (error == EADDRINUSE)
 		return failure(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_TEP);
 	if (error)

@@ -415,6 +415,14 @@ static int ep_reconfigure(struct ep *ep, const struct ep_config *next)
 	return 0;
 }
 
+/* Under ia_guard() and the endpoint's lock. */
+int ep_replace_qp(struct ep *ep)
+{
+	if (!object_live(&ep->base) || ia_check(ep->base.ia))
+		return ENOENT;
+	return ep_reconfigure(ep, &ep->config);
+}
+
 DAT_RETURN ep_modify(DAT_EP_HANDLE handle, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *changes)
 {
 	struct ep *ep __held = object_get(handle, &ep_kind);

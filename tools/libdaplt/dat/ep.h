@@ -60,6 +60,7 @@ struct ep {
 extern struct kind ep_kind;
 
 void ep_catch_up(struct ep *ep);
+int ep_replace_qp(struct ep *ep);
 DAT_RETURN ep_result(const struct ep *ep, int error);
 DAT_RETURN ep_create_for_rsp(struct ia *ia, DAT_EP_HANDLE *handle);
 DAT_RETURN ep_create_for_request(struct ia *ia, const struct daplt_ring_entry *request,
