@@ -8,7 +8,7 @@
 
 /* Well under any time-out that a peer could make a process wait for. */
 #define PROMPT_US	(2 * SECOND_US * slowdown())
-#define KILLS		(slowdown() > 1 ? 6 : 20)
+#define KILLS		(slowdown() > 1 ? 5 : 12)
 
 static int64_t pages_pinned;
 

@@ -179,8 +179,11 @@ TEST(memory_cgroup_limits_the_module)
 	node_close(&node);
 	EXPECT_SOON(before - kernel_memory() > (int64_t)MIB);
 	node_open(&node);
+	/* This takes back what each processor has charged in advance. */
+	admin("f=%s; echo 0 >$f; echo max >$f", group_file("memory.high"));
 	used = read_labelled(group_file("memory.current"), "");
-	admin_set(group_file("memory.max"), used + 3 * MIB / 4);
+	/* The second MiB of records comes in one piece, so half a MiB is left for the case. */
+	admin_set(group_file("memory.max"), used + 3 * MIB / 2);
 	capture_messages();
 	for (size_t i = 0; i < most && result == DAT_SUCCESS; i++)
 		result = try_rmr(&node, &handle);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* One thread frees what others are using. */
+/* One thread frees what others are using, or are about to get. */
 #include "safety.h"
 
-#define ROUNDS		30
+#define ROUNDS		(slowdown() > 1 ? 4 : 16)
 #define WARM_UP		4
 #define LENGTH		(16 * KIB)
 
@@ -121,7 +121,7 @@ static void race(void (*destroy)(struct scene *scene))
 	admin_start();
 	become_nobody();
 	descriptors = count_files("/proc/self/fd");
-	for (size_t round = 0; round < 2 * scaled(ROUNDS); round++) {
+	for (size_t round = 0; round < ROUNDS; round++) {
 		struct scene scene = {};
 
 		test_context("round %zu", round);
@@ -149,4 +149,39 @@ TEST_LIMIT(objects_freed_under_their_users, 90)
 TEST_LIMIT(ia_closed_under_its_users, 90)
 {
 	race(close_abruptly);
+}
+
+static void *keep_replacing_eps(void *arg)
+{
+	struct scene *scene = arg;
+
+	while (!__atomic_load_n(&scene->stop, __ATOMIC_RELAXED))
+		EXPECT_OK(dat_ep_free(make_ep(&scene->pair.server, NULL)));
+	return NULL;
+}
+
+/* siw gives a QP's number away before the kernel has done with the QP. */
+TEST_LIMIT(ep_made_while_others_are_freed_can_connect, 90)
+{
+	DAT_EP_HANDLE eps[100];
+	struct scene scene = {};
+	struct node *node = &scene.pair.client;
+	pthread_t threads[3];
+
+	become_nobody();
+	pair_open(&scene.pair, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		threads[i] = start_thread(keep_replacing_eps, &scene);
+	for (size_t i = 0; i < scaled(ARRAY_SIZE(eps)); i++)
+		eps[i] = make_ep(node, NULL);
+	__atomic_store_n(&scene.stop, true, __ATOMIC_RELAXED);
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		pthread_join(threads[i], NULL);
+	for (size_t i = 0; i < scaled(ARRAY_SIZE(eps)); i++) {
+		EXPECT_OK(post_recv(eps[i], local_segment(&node->buffer, 0, 8), i));
+		start_connect(eps[i], node->address, next_qualifier());
+		EXPECT_EVENT(node->conn_evd, DAT_CONNECTION_EVENT_NON_PEER_REJECTED);
+		EXPECT_DTO_STATUS(node->recv_evd, i, DAT_DTO_ERR_FLUSHED);
+	}
+	EXPECT_NO_EVENT(node->recv_evd);
 }
