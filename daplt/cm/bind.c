@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Binding cm_ids to local addresses, and so an IA to its device. Process context. */
 #include <linux/nsproxy.h>
+#include <net/ip.h>
 
 #include "cm/bind.h"
 #include "cm/rxe.h"
@@ -46,9 +47,14 @@ static int bind_any_device(const struct daplt_address *address, enum ib_qp_type 
 	return !ret && id->device ? 0 : bind_error(id, ret);
 }
 
+static int bind_check_device(const struct daplt_ia *ia, const struct rdma_cm_id *id)
+{
+	return id->device == ia->device->ib && id->port_num == ia->attr.port ? 0 : -EADDRNOTAVAIL;
+}
+
 /*
  * Makes a cm_id on the address of @ia, which may have gone or moved to another
- * interface. Only a command may name a port, which can need a capability. Even
+ * interface. Only a command may name a port that can need a capability. Even
  * after an error the caller may be left with @made, since only it knows whether
  * its locks allow a cm_id to be destroyed.
  */
@@ -59,9 +65,32 @@ int daplt_bind(struct daplt_ia *ia, const struct daplt_address *address, enum ib
 
 	if (ret)
 		return ret == DAPLT_ERROR(NO_DEVICE) ? -EADDRNOTAVAIL : ret;
-	if ((*made)->device != ia->device->ib || (*made)->port_num != ia->attr.port)
-		return -EADDRNOTAVAIL;
-	return 0;
+	return bind_check_device(ia, *made);
+}
+
+/*
+ * Outside iWARP an initiator's port is only a label, which need not be hard to guess.
+ * Taking them in turn saves rdma_cm a random number and a search.
+ */
+int daplt_bind_initiator(struct daplt_ia *ia, enum ib_qp_type type, rdma_cm_event_handler handler,
+			 void *context, struct rdma_cm_id **made)
+{
+	struct daplt_address address = ia->address;
+	union daplt_sockaddr any_port;
+	static atomic_t turn;
+	int low, high, ret;
+
+	inet_get_local_port_range(&init_net, &low, &high);
+	if (!daplt_is_iwarp(ia))
+		address.port = htons(low + (u32)atomic_inc_return(&turn) % (high - low + 1));
+	ret = daplt_bind(ia, &address, type, handler, context, made);
+	if (ret != -EADDRINUSE || !address.port)
+		return ret;
+	daplt_address_to_sockaddr(&ia->address, &any_port);
+	ret = rdma_bind_addr(*made, &any_port.any);
+	if (ret && bind_error(*made, ret) != DAPLT_ERROR(NO_DEVICE))
+		return bind_error(*made, ret);
+	return bind_check_device(ia, *made);
 }
 
 static int bind_describe(struct daplt_ia_attr *attr, struct rdma_cm_id *id)

@@ -201,7 +201,7 @@ struct daplt_conn *daplt_conn_create(struct daplt_object *owner, daplt_conn_hand
 	set_active_memcg(memcg);
 	if (!conn)
 		return ERR_PTR(-ENOMEM);
-	ret = daplt_bind(ia, &ia->address, type, conn_handle_event, conn, &conn->id);
+	ret = daplt_bind_initiator(ia, type, conn_handle_event, conn, &conn->id);
 	if (ret) {
 		daplt_conn_put(conn);
 		return ERR_PTR(ret);

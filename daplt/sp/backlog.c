@@ -7,10 +7,11 @@
  * leaves, or the request ages out, the cm_id goes, and an accept then reports failure.
  */
 #include <linux/moduleparam.h>
-#include <linux/random.h>
 
 #include "ep/machine.h"
 #include "sp/backlog.h"
+
+static atomic_t backlog_arrivals;
 
 static unsigned int request_timeout = 120;
 module_param(request_timeout, uint, 0644);
@@ -150,7 +151,8 @@ static void backlog_admit(struct daplt_sp *sp, struct daplt_request *request,
 
 	daplt_event_prepare(&request->arrival, &sp->obj, DAPLT_EVENT_REQUEST);
 	event->flags = request->initiator.datagram ? DAPLT_EVENT_DATAGRAM : 0;
-	event->cookie = (u64)get_random_u32() << 32 | handle;
+	/* The count is that of all IAs, so that a cookie means nothing to another. */
+	event->cookie = (u64)atomic_inc_return(&backlog_arrivals) << 32 | handle;
 	event->value = ntohs(sp->address.port);
 	request->arrival.detail = &request->initiator.detail;
 	daplt_evd_post(sp->evd, &request->arrival);
