@@ -108,4 +108,11 @@ void context_put(struct context *context);
 void context_abandon(struct context *context);
 __cold int verbs_error(const struct context *context, const char *call, int error);
 
+/* Once uverbs has taken a removed device from the process, its objects are gone, and give EIO. */
+static inline void verbs_destroyed(const struct context *context, const char *call, int error)
+{
+	if (error && error != EIO)
+		verbs_error(context, call, error);
+}
+
 #endif

@@ -77,7 +77,7 @@ static void cq_stop(struct cq *cq)
 		return;
 	rxe_before_destroy_cq(cq);
 	ibv_ack_cq_events(cq->ibv, cq->events);
-	verbs_error(cq->set->context, "ibv_destroy_cq", ibv_destroy_cq(cq->ibv));
+	verbs_destroyed(cq->set->context, "ibv_destroy_cq", ibv_destroy_cq(cq->ibv));
 	cq->ibv = NULL;
 }
 

@@ -28,7 +28,7 @@ int pd_create(struct context *context, struct pd **result)
 void pd_stop(struct pd *pd)
 {
 	if (pd->ibv)
-		verbs_error(pd->context, "ibv_dealloc_pd", ibv_dealloc_pd(pd->ibv));
+		verbs_destroyed(pd->context, "ibv_dealloc_pd", ibv_dealloc_pd(pd->ibv));
 	pd->ibv = NULL;
 }
 
@@ -108,7 +108,7 @@ void memory_deregister(struct pd *pd, struct ibv_mr **mr)
 	if (!*mr)
 		return;
 	siw_before_deregister(pd, *mr);
-	verbs_error(pd->context, "ibv_dereg_mr", ibv_dereg_mr(*mr));
+	verbs_destroyed(pd->context, "ibv_dereg_mr", ibv_dereg_mr(*mr));
 	*mr = NULL;
 }
 
@@ -238,7 +238,7 @@ int ah_create(struct pd *pd, const struct daplt_path *path, struct ah **result)
 void ah_stop(struct ah *ah)
 {
 	if (ah->ibv)
-		verbs_error(ah->pd->context, "ibv_destroy_ah", ibv_destroy_ah(ah->ibv));
+		verbs_destroyed(ah->pd->context, "ibv_destroy_ah", ibv_destroy_ah(ah->ibv));
 	ah->ibv = NULL;
 }
 

@@ -173,7 +173,7 @@ void qp_destroy(struct qp *qp)
 	if (qp->srq)
 		srq_remove_qp(qp);
 	siw_hide_signals(&signals, qp);
-	verbs_error(qp->context, "ibv_destroy_qp", ibv_destroy_qp(qp->ibv));
+	verbs_destroyed(qp->context, "ibv_destroy_qp", ibv_destroy_qp(qp->ibv));
 	siw_restore_signals(&signals);
 	qp->ibv = NULL;
 }

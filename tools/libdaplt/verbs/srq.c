@@ -45,7 +45,7 @@ int srq_alloc(struct pd *pd, struct object *owner, uint32_t segments, struct dap
 void srq_stop(struct srq *srq)
 {
 	if (srq->ibv)
-		verbs_error(srq->pd->context, "ibv_destroy_srq", ibv_destroy_srq(srq->ibv));
+		verbs_destroyed(srq->pd->context, "ibv_destroy_srq", ibv_destroy_srq(srq->ibv));
 	srq->ibv = NULL;
 }
 

@@ -61,7 +61,7 @@ static void window_free(struct window *window)
 		return;
 	uncancellable();
 	if (window->mw)
-		verbs_error(window->pd->context, "ibv_dealloc_mw", ibv_dealloc_mw(window->mw));
+		verbs_destroyed(window->pd->context, "ibv_dealloc_mw", ibv_dealloc_mw(window->mw));
 	memory_deregister(window->pd, &window->mr);
 	window_free(window->previous);
 	if (window->ep_scope)
