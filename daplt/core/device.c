@@ -100,9 +100,10 @@ static void device_client_remove(struct ib_device *ib, void *data)
 	mutex_unlock(&devices_lock);
 
 	ib_unregister_event_handler(&device->events);
-	cancel_work_sync(&device->failure);
 	device_stop_lingering(device);
-	daplt_ias_stop(device);
+	/* This task would put off the last fput() of a uverbs file until the removal had ended. */
+	queue_work(system_long_wq, &device->failure);
+	flush_work(&device->failure);
 
 	daplt_device_put(device);
 	wait_for_completion(&device->idle);
