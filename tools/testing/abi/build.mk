@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# abi32 is the same suite as a 32-bit program. It needs gcc-multilib.
+# abi32 is the cases that need no libibverbs, as a 32-bit program. It needs gcc-multilib.
 
-abi32_sources := $(filter-out %/names.c,$(wildcard tools/testing/abi/*.c)) \
-	tools/testing/lib/harness.c tools/testing/lib/raw.c
+$(BUILD)/tests/abi: LDLIBS += -libverbs
+
+abi32_sources := tools/testing/lib/harness.c tools/testing/lib/raw.c \
+	$(patsubst %,tools/testing/abi/%.c,commands layout mappings refusal rules values waits)
 
 $(BUILD)/obj/32/%.o: %.c
 	$(call show,CC)

@@ -29,7 +29,7 @@ TEST(pinned_parameters)
 	admin_start();
 	EXPECT_STR(admin("cd /sys/module/daplt/parameters && grep -H . *"),
 		   "max_entries:4194304\n"
-		   "max_objects:65536\n"
+		   "max_objects:262144\n"
 		   "peer_timeout:30\n"
 		   "request_timeout:120\n");
 	EXPECT_STR(admin("stat -c %%a /sys/module/daplt/parameters/* | uniq"), "644\n");

@@ -5,9 +5,10 @@
  */
 #include <sys/mman.h>
 
-#include "abi.h"
+#include "commands.h"
 
 #define TAIL	24
+#define MARK	0x5a5a5a5a
 
 typedef void spoiler(const struct command *command, struct call *call, const struct field *field);
 
@@ -19,17 +20,13 @@ static bool has_field(const struct command *command, unsigned int kinds)
 	return false;
 }
 
-static bool begin_call(const struct command *command, struct call *call)
+static void begin_call(const struct command *command, struct call *call)
 {
 	test_context("%s", command->name);
 	memset(call, 0, sizeof(*call));
-	raw_pair_open(&call->pair);
-	call->fd = call->pair.server.fd;
-	if (command->traits & NEEDS_DATAGRAMS &&
-	    !(raw_query_ia(call->fd).out_attr.caps & DAPLT_CAP_DATAGRAM))
-		return false;
+	call->fd = raw_open_ia();
+	call->evd = raw_make_evd(call->fd, RAW_EVD_LENGTH, -1);
 	command->prepare(call);
-	return true;
 }
 
 static void end_call(const struct command *command, struct call *call, void *args)
@@ -37,37 +34,35 @@ static void end_call(const struct command *command, struct call *call, void *arg
 	test_context("%s, valid", command->name);
 	EXPECT_SYS(ioctl(call->fd, command->number, args));
 	EXPECT_NO_KERNEL_DATA(args, command->size);
-	raw_node_close(&call->pair.server);
-	raw_node_close(&call->pair.client);
 }
 
 /* @kinds is a set of bits, one for each &enum field_kind. */
 static void spoil_fields(unsigned int kinds, spoiler *spoil)
 {
-	const struct command *command;
 	struct call call;
 
 	become_nobody();
-	for (command = commands; command < commands + command_count; command++) {
-		if (!has_field(command, kinds) || !begin_call(command, &call))
+	for (const struct command **command = commands; *command; command++) {
+		if (!has_field(*command, kinds))
 			continue;
-		for (const struct field *field = command->fields; field->kind; field++)
+		begin_call(*command, &call);
+		for (const struct field *field = (*command)->fields; field->kind; field++)
 			if (kinds & 1 << field->kind)
-				spoil(command, &call, field);
-		end_call(command, &call, call.args);
+				spoil(*command, &call, field);
+		end_call(*command, &call, call.args);
 	}
 }
 
 /* @spoil returns where it has put the valid call. */
 static void spoil_commands(void *(*spoil)(const struct command *command, struct call *call))
 {
-	const struct command *command;
 	struct call call;
 
 	become_nobody();
-	for (command = commands; command < commands + command_count; command++)
-		if (begin_call(command, &call))
-			end_call(command, &call, spoil(command, &call));
+	for (const struct command **command = commands; *command; command++) {
+		begin_call(*command, &call);
+		end_call(*command, &call, spoil(*command, &call));
+	}
 }
 
 static uint64_t field_value(const struct call *call, const struct field *field)
@@ -189,24 +184,21 @@ TEST(unknown_flags)
 static void spoil_handle(const struct command *command, struct call *call,
 			 const struct field *field)
 {
-	const struct raw_node *node = &call->pair.server;
 	uint32_t handle;
 
-	if (call->fd != node->fd)
-		node = &call->pair.client;
 	if (field->kind == FIELD_HANDLE)
 		expect_value_refused(command, call, field, 0, ENOENT);
 	expect_value_refused(command, call, field, UINT32_MAX, ENOENT);
 	expect_value_refused(command, call, field, field_value(call, field) ^ 1U << 31, ENOENT);
-	for (int type = DAPLT_TYPE_PZ; type <= DAPLT_TYPE_SRQ; type++) {
-		handle = make_object(node, type);
+	for (int type = DAPLT_TYPE_EVD; type <= DAPLT_TYPE_SP; type++) {
+		handle = make_object(&call->evd, type);
 		if (type != field->detail)
 			expect_value_refused(command, call, field, handle, ENOENT);
-		EXPECT_SYS(raw_free(node->fd, handle, type));
+		EXPECT_SYS(raw_free(call->fd, handle, type));
 		if (type != field->detail)
 			continue;
 		/* A successor must not answer to the freed handle. */
-		make_object(node, type);
+		make_object(&call->evd, type);
 		expect_value_refused(command, call, field, handle, ENOENT);
 	}
 }
@@ -254,13 +246,14 @@ static void *spoil_file(const struct command *command, struct call *call)
 
 	EXPECT_SYS(ioctl(closed, DAPLT_IA_CLOSE, &ARGS(ia_close)));
 	if (command->number == DAPLT_IA_OPEN) {
-		EXPECT_REFUSED(call->pair.server.fd, command->number, call->args, EBADFD);
+		EXPECT_REFUSED(call->evd.fd, command->number, call->args, EBADFD);
 		EXPECT_REFUSED(closed, command->number, call->args, EBADFD);
 	} else if (command->traits & NEEDS_NO_IA) {
 		call->fd = unbound;
-	} else if (command->number != DAPLT_IA_CLOSE) {
+	} else {
 		EXPECT_REFUSED(unbound, command->number, call->args, EBADFD);
-		EXPECT_REFUSED(closed, command->number, call->args, EBADFD);
+		if (!(command->traits & OUTLASTS_IA))
+			EXPECT_REFUSED(closed, command->number, call->args, EBADFD);
 	}
 	return call->args;
 }
@@ -270,17 +263,57 @@ TEST(unbound_and_closed_files)
 	spoil_commands(spoil_file);
 }
 
-/* This also shows that the table of valid calls lacks no command. */
+struct child_call {
+	unsigned long number;
+	struct call *call;
+};
+
+static void call_from_child(void *arg)
+{
+	const struct child_call *child = arg;
+
+	EXPECT_ERRNO(ioctl(child->call->fd, child->number, child->call->args), EPERM);
+}
+
+static void *spoil_caller(const struct command *command, struct call *call)
+{
+	join(spawn(call_from_child, &(struct child_call){ command->number, call }));
+	return call->args;
+}
+
+TEST(calls_from_another_address_space)
+{
+	spoil_commands(spoil_caller);
+}
+
+TEST(cause_is_left_alone)
+{
+	struct call call;
+	uint32_t *cause = (uint32_t *)call.args + 1;
+
+	become_nobody();
+	for (const struct command **command = commands; *command; command++) {
+		if ((*command)->number == DAPLT_INFO)
+			continue;
+		begin_call(*command, &call);
+		*cause = MARK;
+		end_call(*command, &call, call.args);
+		EXPECT_EQ(*cause, MARK);
+	}
+	call.fd = raw_open_ia();
+	SET(&call, ep_query, .cause = MARK);
+	EXPECT_REFUSED(call.fd, DAPLT_EP_QUERY, call.args, ENOENT);
+	EXPECT_EQ(*cause, MARK);
+}
+
 TEST(unknown_commands)
 {
 	uint32_t args[MAX_ARGS / 4] = { MAX_ARGS };
 	int fd = raw_open_ia();
 
-	for (size_t i = 0; i < command_count; i++)
-		EXPECT_EQ(commands[i].number, DAPLT_IOCTL(i));
 	for (unsigned int number = 0; number < 256; number++) {
 		test_context("number %u", number);
-		if (number < DAPLT_IOCTL_BASE || number >= DAPLT_IOCTL_BASE + command_count)
+		if (number < DAPLT_IOCTL_BASE || number >= DAPLT_IOCTL_BASE + COMMAND_COUNT)
 			EXPECT_REFUSED(fd, _IO(DAPLT_IOCTL_TYPE, number), args, ENOTTY);
 	}
 	EXPECT_REFUSED(fd, _IO(DAPLT_IOCTL_TYPE + 1, DAPLT_IOCTL_BASE), args, ENOTTY);

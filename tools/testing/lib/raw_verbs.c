@@ -58,7 +58,11 @@ void raw_node_close(struct raw_node *node)
 	EXPECT_SYS(munmap(node->transfers.ring, sizeof(struct daplt_ring)));
 	EXPECT_SYS(munmap(node->usage, getpagesize()));
 	EXPECT_SYS(close(node->fd));
+	raw_close_verbs(node);
+}
 
+void raw_close_verbs(struct raw_node *node)
+{
 	EXPECT_EQ(ibv_destroy_qp(node->qp), 0);
 	EXPECT_EQ(ibv_destroy_cq(node->cq), 0);
 	EXPECT_EQ(ibv_destroy_comp_channel(node->channel), 0);

@@ -40,6 +40,8 @@ struct ibv_context *raw_open_verbs(int fd);
 void raw_node_open(struct raw_node *node);
 /* Closes the IA, and then the node's verbs objects. It must have no other QP. */
 void raw_node_close(struct raw_node *node);
+/* The second half of that. */
+void raw_close_verbs(struct raw_node *node);
 
 /* An RC or UD QP in INIT. */
 struct ibv_qp *raw_make_qp(const struct raw_node *node, enum ibv_qp_type type);
