@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # make fuzz [DURATION=seconds] [SEED=] [TRANSPORT=]: a long run, with the module's line coverage.
 
+$(BUILD)/tests/fuzz: LDLIBS += -libverbs
+
 .PHONY: fuzz
 fuzz: DURATION ?= 1800
 fuzz: SEED ?= 1

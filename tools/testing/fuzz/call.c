@@ -1,27 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Spoils calls, keeps them inside the fuzzer's own memory and ports, and judges their results. */
+/* Spoils calls, keeps them to the fuzzer's own address and ports, and judges their results. */
 #include <fcntl.h>
 
 #include "fuzz.h"
 
-#define LONGEST_WAIT_US	2000
 #define DEEPEST_FAULT	24
 
 union args {
 	uint32_t words[128];
 	struct daplt_ia_open ia_open;
-	struct daplt_lmr_create lmr_create;
-	struct daplt_ep_query ep_query;
 	struct daplt_ep_connect ep_connect;
 	struct daplt_evd_wait evd_wait;
 	struct daplt_cno_wait cno_wait;
 };
 
 static const int documented[] = {
-	ENOTTY, E2BIG, EINVAL, EFAULT, EPERM, ENOENT, EBUSY, EBADFD, EOPNOTSUPP, ENODEV, EIO,
-	EPROTO, ENONET, EAFNOSUPPORT, EADDRNOTAVAIL, ENXIO, EPROTONOSUPPORT, EADDRINUSE, ESRCH,
-	ENOKEY, EXDEV, EACCES, ERANGE, EMSGSIZE, ENOBUFS, ETIMEDOUT, EINTR, ECANCELED, ENOMEM,
-	EMFILE, ENOLCK, EUSERS, EDQUOT, EOVERFLOW,
+	ENOTTY, E2BIG, EINVAL, EFAULT, EBADF, EPERM, EACCES, ENOENT, EBUSY, EBADFD, EOPNOTSUPP,
+	ENODEV, EPROTO, EAFNOSUPPORT, EADDRNOTAVAIL, EADDRINUSE, ECONNREFUSED, ENOBUFS, EAGAIN,
+	ETIMEDOUT, EINTR, ECANCELED, ENOMEM, EMFILE, ENFILE, EDQUOT, EIO,
 };
 
 /* Negative on a kernel that injects no faults. */
@@ -33,7 +29,7 @@ void begin_thread(uint64_t number)
 	fail_nth = open("/proc/thread-self/fail-nth", O_WRONLY);
 }
 
-static uint32_t mutated_word(const struct adapter *ia, uint32_t word)
+uint32_t mutated_word(const struct adapter *ia, uint32_t word)
 {
 	static const uint32_t edges[] = { 0, 1, 2, 7, 8, 56, 57, 196, 255, 256, 257, 4095, 4096,
 					  32767, 65535, 65536, INT32_MAX, 1U << 31, -8U, -1U };
@@ -52,22 +48,10 @@ static uint32_t mutated_word(const struct adapter *ia, uint32_t word)
 	}
 }
 
-/* The arena ends in a fence, so whatever starts in it stays in it. */
-static uint64_t in_arena(uint64_t address)
-{
-	uint64_t start = (uintptr_t)arena + CANARY_SIZE, end = (uintptr_t)arena + ARENA_SIZE;
-
-	return address >= start && address < end ? address : end;
-}
-
 static void confine(unsigned long command, union args *args, const void *original)
 {
 	if (command == DAPLT_IA_OPEN)
 		args->ia_open.address = ((const struct daplt_ia_open *)original)->address;
-	if (command == DAPLT_LMR_CREATE)
-		args->lmr_create.address = in_arena(args->lmr_create.address);
-	if (command == DAPLT_EP_QUERY && args->ep_query.data)
-		args->ep_query.data = in_arena(args->ep_query.data);
 	if (command == DAPLT_EP_CONNECT)
 		args->ep_connect.address = ((const struct daplt_ep_connect *)original)->address;
 	if (command == DAPLT_EVD_WAIT)
@@ -76,15 +60,18 @@ static void confine(unsigned long command, union args *args, const void *origina
 		args->cno_wait.timeout_us %= LONGEST_WAIT_US;
 }
 
-static bool judge(unsigned long command, int result, int error)
+static bool judge(unsigned long command, const uint32_t *args, int result, int error)
 {
 	unsigned int index = command - DAPLT_INFO;
 
-	__atomic_add_fetch(&tally->calls[index], 1, __ATOMIC_RELAXED);
+	COUNT(calls[index]);
 	if (!result) {
-		__atomic_add_fetch(&tally->successes[index], 1, __ATOMIC_RELAXED);
+		COUNT(successes[index]);
 		return true;
 	}
+	if (error == EDQUOT && args[1] != DAPLT_CAUSE_MAX_OBJECTS &&
+	    args[1] != DAPLT_CAUSE_MAX_ENTRIES)
+		FAIL("command %u gave EDQUOT with the cause %u", index, args[1]);
 	for (size_t i = 0; result == -1 && i < ARRAY_SIZE(documented); i++)
 		if (error == documented[i])
 			return false;
@@ -95,7 +82,7 @@ bool call_plain(struct adapter *ia, unsigned long command, void *args)
 {
 	int result = ioctl(ia->fd, command, args);
 
-	return judge(command, result, errno);
+	return judge(command, args, result, errno);
 }
 
 static bool call_with_fault(struct adapter *ia, unsigned long command, void *args)
@@ -103,14 +90,14 @@ static bool call_with_fault(struct adapter *ia, unsigned long command, void *arg
 	int result, error;
 	char text[16];
 
-	__atomic_add_fetch(&tally->faults, 1, __ATOMIC_RELAXED);
+	COUNT(faults);
 	sprintf(text, "%d", 1 + (int)random_below(DEEPEST_FAULT));
 	EXPECT_SYS(write(fail_nth, text, strlen(text)));
 	result = ioctl(ia->fd, command, args);
 	error = errno;
 	while (write(fail_nth, "0", 1) < 0)
 		EXPECT_EQ(errno, EFAULT);
-	return judge(command, result, error);
+	return judge(command, args, result, error);
 }
 
 bool call(struct adapter *ia, unsigned long command, void *args)
@@ -119,11 +106,12 @@ bool call(struct adapter *ia, unsigned long command, void *args)
 	union args copy = {};
 	bool succeeded;
 
-	if (fail_nth >= 0 && one_in(40))
+	/* If an allocation fails in its accept, siw frees a queue twice. */
+	if (fail_nth >= 0 && one_in(40) && !(ia->iwarp && command == DAPLT_REQUEST_ACCEPT))
 		return call_with_fault(ia, command, args);
 	if (!one_in(8))
 		return call_plain(ia, command, args);
-	__atomic_add_fetch(&tally->mutated, 1, __ATOMIC_RELAXED);
+	COUNT(mutated);
 	memcpy(&copy, args, size);
 	do {
 		word = &copy.words[random_below(size / sizeof(*word))];

@@ -5,8 +5,6 @@
  * which of them is up to the scheduler.
  */
 #include <signal.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "admin.h"
@@ -14,46 +12,42 @@
 
 #define WORKERS		2
 #define THREADS		3
-#define LIFE_ACTIONS	4000
-#define REMOVAL_US	60000000ULL
+#define LIFE_ACTIONS	3000
+#define REMOVAL_US	30000000ULL
 #define TICK_US		100000
 #define PARAMETERS	"/sys/module/daplt/parameters/"
 
 struct tally *tally;
-uint8_t *arena;
 
 static struct adapter adapters[2] = { { .other = &adapters[1] }, { .other = &adapters[0] } };
 
+/* The others are still in the middle of calls when a thread ends the worker. */
 static void *work(void *number)
 {
 	begin_thread((uintptr_t)number);
-	for (;;)
+	for (int left = random_below(LIFE_ACTIONS); left; left--)
 		act(&adapters[random_below(2)]);
-	return NULL;
+	if (one_in(2)) {
+		call(&adapters[0], DAPLT_IA_CLOSE, &ARGS(ia_close));
+		for (int i = 0; i < 40; i++)
+			act(&adapters[i % 2]);
+	}
+	if (one_in(3))
+		kill(getpid(), SIGKILL);
+	_exit(0);
 }
 
-/* The others are still in the middle of calls when the first thread ends the worker. */
 static void worker(void *unused)
 {
 	pthread_t thread;
 
-	arena = map_memory(ARENA_SIZE + getpagesize());
-	EXPECT_SYS(mprotect(arena + ARENA_SIZE, getpagesize(), PROT_NONE));
-	memset(arena, CANARY, CANARY_SIZE);
+	/* siw raises it in a verb that ends a connection whose peer has just left. */
+	signal(SIGPIPE, SIG_IGN);
 	if (!furnish(&adapters[0]) || !furnish(&adapters[1]))
 		return;
 	for (uintptr_t i = 1; i < THREADS; i++)
 		EXPECT_EQ(pthread_create(&thread, NULL, work, (void *)i), 0);
-	begin_thread(0);
-	for (int left = random_below(LIFE_ACTIONS / THREADS); left; left--)
-		act(&adapters[random_below(2)]);
-	if (one_in(2)) {
-		call(&adapters[0], DAPLT_IA_CLOSE, &ARGS(ia_close));
-		for (int i = 0; i < 20; i++)
-			act(&adapters[i % 2]);
-	}
-	EXPECT_BYTES(arena, CANARY_SIZE, CANARY);
-	_exit(0);
+	work(0);
 }
 
 static uint64_t sum(const uint64_t *counts)
@@ -65,28 +59,40 @@ static uint64_t sum(const uint64_t *counts)
 	return total;
 }
 
-static void report(uint64_t elapsed_us, unsigned int workers, unsigned int removals)
+static int commands_that_succeeded(void)
 {
 	int succeeded = 0;
 
 	for (int i = 0; i < COMMANDS; i++)
 		succeeded += !!tally->successes[i];
+	return succeeded;
+}
+
+static void report(uint64_t elapsed_us, unsigned int workers, unsigned int removals)
+{
 	printf("seed %lu, %lu s: %u workers, %u device removals\n", env_number("SEED", 1),
 	       elapsed_us / 1000000, workers, removals);
-	printf("%lu calls: %lu succeeded, %lu were spoilt, %lu had a fault armed\n",
-	       sum(tally->calls), sum(tally->successes), tally->mutated, tally->faults);
-	printf("%d of %d commands succeeded; %lu endpoints connected, %lu transfers\n", succeeded,
-	       COMMANDS, tally->established, tally->transfers);
+	printf("%lu calls: %lu succeeded, %lu were spoilt, %lu had a fault armed; %lu lies\n",
+	       sum(tally->calls), sum(tally->successes), tally->mutated, tally->faults, tally->lies);
+	printf("%d of %d commands succeeded; %lu endpoints connected, %lu transfers\n",
+	       commands_that_succeeded(), COMMANDS, tally->established, tally->transfers);
+	printf("events, by type:");
+	for (size_t i = 1; i < ARRAY_SIZE(tally->events); i++)
+		printf(" %lu", tally->events[i]);
+	printf("; actions:");
+	for (size_t i = 1; i < ARRAY_SIZE(tally->actions); i++)
+		printf(" %lu", tally->actions[i]);
+	printf("\n");
 }
 
 /* Low enough for workers to meet them. */
 static void lower_limits(void)
 {
-	admin("cd " PARAMETERS "; grep . max_* request_timeout >/tmp/limits; "
-	      "echo 400 >max_objects; echo 12000 >max_entries; echo 2 >request_timeout");
+	admin("cd " PARAMETERS "; grep . max_* *_timeout >/tmp/limits; "
+	      "echo 200 >max_objects; echo %d >max_entries; echo 1 | tee *_timeout",
+	      transport_is("siw") ? 24000 : 6000);
 	admin("for knob in /sys/kernel/debug/fail*; do [ -d $knob ] || continue; cd $knob; "
 	      "echo 0 >verbose; [ ! -e ignore-gfp-wait ] || echo N >ignore-gfp-wait; done");
-	EXPECT_SYS(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 2 * MIB, 2 * MIB }));
 }
 
 static void restore_limits(void)
@@ -118,9 +124,11 @@ TEST_LIMIT(ioctls, 86400)
 	admin_start();
 	lower_limits();
 	become_nobody();
-	/* A run in which nothing connected would show nothing, however slow the machine. */
-	while (now_us() - start < duration || !tally->transfers) {
-		EXPECT_LT(now_us() - start, duration + 3ULL * patience_us());
+	/* A run that left a command out would show too little, however slow the machine. */
+	while (now_us() - start < duration || !tally->transfers ||
+	       commands_that_succeeded() < COMMANDS) {
+		if (now_us() - start > duration + 3ULL * patience_us())
+			break;
 		for (int i = 0; i < WORKERS; i++) {
 			if (pids[i] && !has_ended(pids[i])) {
 				if (now_us() - born[i] > 6ULL * patience_us())
@@ -144,5 +152,8 @@ TEST_LIMIT(ioctls, 86400)
 	}
 	report(now_us() - start, workers, removals);
 	restore_limits();
+	EXPECT_EQ(commands_that_succeeded(), COMMANDS);
+	EXPECT_GT(tally->transfers, 0);
 	admin_await_idle_device();
+	EXPECT_ERRNO(ioctl(raw_open_device(), DAPLT_LIST_IAS, &ARGS(list_ias)), ENOENT);
 }
