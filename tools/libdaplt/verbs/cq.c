@@ -11,6 +11,7 @@
  */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "verbs/complete.h"
 #include "verbs/rxe.h"
@@ -102,7 +103,9 @@ void cq_set_stop(struct cq_set *set)
 	if (!set->channel)
 		return;
 	LIST_REMOVE(set, link);
-	ibv_destroy_comp_channel(set->channel);
+	/* libibverbs still counts a CQ that went with its device, and would keep the descriptor. */
+	if (ibv_destroy_comp_channel(set->channel))
+		close(set->channel->fd);
 	set->channel = NULL;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Connects whose local ports TCP is using already. */
+/* Connects whose local ports are in use already. */
 #include "connect.h"
 
 /* Above the usual range, so that no earlier case has left a socket there. */
@@ -7,17 +7,26 @@
 #define PORTS		64
 #define PORT_RANGE	"/proc/sys/net/ipv4/ip_local_port_range"
 
-/* Leaves connects only PORTS ports, and binds a TCP socket to one in each @step. */
-static FILE *crowd_ports(int step)
+/* Leaves connects only PORTS ports. */
+static FILE *limit_ports(void)
 {
 	char action[128], reverse[128];
 	unsigned int low, high;
 	FILE *range = fopen(PORT_RANGE, "re");
 
-	if (!IWARP)
-		SKIP("RoCE does not share ports with TCP");
 	EXPECT(range && fscanf(range, "%u %u", &low, &high) == 2);
 	fclose(range);
+	snprintf(action, sizeof(action), "echo %u %u >" PORT_RANGE, FIRST_PORT,
+		 FIRST_PORT + PORTS - 1);
+	snprintf(reverse, sizeof(reverse), "echo %u %u >" PORT_RANGE, low, high);
+	return change(action, reverse);
+}
+
+/* The same, and binds a TCP socket to one in each @step. */
+static FILE *crowd_ports(int step)
+{
+	if (!IWARP)
+		SKIP("RoCE does not share ports with TCP");
 	for (int i = 0; i < PORTS; i += step) {
 		union address address = parse_address(env_string("ADDRESS"), FIRST_PORT + i);
 		int tcp = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), on = 1;
@@ -28,10 +37,32 @@ static FILE *crowd_ports(int step)
 		EXPECT_SYS(bind(tcp, &address.any, sizeof(address.v4)));
 		EXPECT_SYS(listen(tcp, 1));
 	}
-	snprintf(action, sizeof(action), "echo %u %u >" PORT_RANGE, FIRST_PORT,
-		 FIRST_PORT + PORTS - 1);
-	snprintf(reverse, sizeof(reverse), "echo %u %u >" PORT_RANGE, low, high);
-	return change(action, reverse);
+	return limit_ports();
+}
+
+TEST(ports_half_taken_by_listeners)
+{
+	DAT_CONN_QUAL qualifier;
+	DAT_PSP_HANDLE psp;
+	struct pair pair;
+	FILE *crowd;
+
+	if (IWARP)
+		SKIP("on iWARP the ports are TCP's, which other cases take");
+	qualifier = pair_listen(&pair);
+	crowd = limit_ports();
+	for (int i = 0; i < PORTS; i += 2)
+		EXPECT_OK(dat_psp_create(pair.server.ia, FIRST_PORT + i, pair.server.cr_evd,
+					 DAT_PSP_CONSUMER_FLAG, &psp));
+	for (int i = 0; i < 6; i++) {
+		pair_accept(&pair, pair_request(&pair, qualifier));
+		EXPECT_EQ((query_ep(pair.client_ep).local_port_qual - FIRST_PORT) % 2, 1);
+		EXPECT_OK(dat_ep_disconnect(pair.client_ep, ABRUPT));
+		EXPECT_OUTCOME(pair.client.conn_evd, pair.client_ep, DISCONNECTED);
+		EXPECT_OUTCOME(pair.server.conn_evd, pair.server_ep, DISCONNECTED);
+		pair_reset(&pair);
+	}
+	undo(crowd);
 }
 
 TEST(ports_half_taken_by_tcp)
