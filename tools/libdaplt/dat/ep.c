@@ -42,10 +42,10 @@ void ep_catch_up(struct ep *ep)
 {
 	struct evd *evd __held = NULL;
 
-	pthread_mutex_lock(&ep->base.lock);
+	mutex_lock(&ep->base.lock);
 	if (object_live(&ep->base) && ring_count(ep_config_evd(&ep->config)->ring))
 		evd = object_ref(&ep_config_evd(&ep->config)->base);
-	pthread_mutex_unlock(&ep->base.lock);
+	mutex_unlock(&ep->base.lock);
 	if (evd)
 		evd_take_ring(evd);
 }
@@ -70,13 +70,13 @@ static void ep_free_object(struct object *object)
 	struct ep *ep = (struct ep *)object;
 	struct ep_config config;
 
-	pthread_mutex_lock(&object->lock);
+	mutex_lock(&object->lock);
 	ep_free_qp(ep);
 	peers_free(ep);
 	for (int i = 0; i < KEPT_DATA; i++)
 		private_data_put(ep->data[i]);
 	config = ep->config;
-	pthread_mutex_unlock(&object->lock);
+	mutex_unlock(&object->lock);
 	ep_config_release(&config);
 	usage_free(&object->ia->usage, ep->usage);
 }
@@ -413,6 +413,14 @@ static int ep_reconfigure(struct ep *ep, const struct ep_config *next)
 		qp_move_receives(ep->qp, qp);
 	ep_install_qp(ep, qp);
 	return 0;
+}
+
+/* Under ia_guard() and the endpoint's lock. */
+int ep_replace_qp(struct ep *ep)
+{
+	if (!object_live(&ep->base) || ia_check(ep->base.ia))
+		return ENOENT;
+	return ep_reconfigure(ep, &ep->config);
 }
 
 DAT_RETURN ep_modify(DAT_EP_HANDLE handle, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM *changes)

@@ -29,9 +29,12 @@ static void ia_release(struct object *object)
 	struct context *context;
 
 	uncancellable();
-	pthread_mutex_lock(&fork_lock);
+	/* A child finds the descriptors through the IA, so they go first. */
+	if (ia->context)
+		context_stop(ia->context);
+	mutex_lock(&fork_lock);
 	context = object_take(&ia->context);
-	pthread_mutex_unlock(&fork_lock);
+	mutex_unlock(&fork_lock);
 	context_put(context);
 	usage_pool_release(&ia->usage);
 	guard(&fork_lock);
@@ -66,7 +69,7 @@ DAT_RETURN ia_check(const struct ia *ia)
 {
 	if (!object_live(&ia->base))
 		return invalid_handle(&ia_kind);
-	return ia->lost ? errno_result(ENODEV) : DAT_SUCCESS;
+	return READ_ONCE(ia->lost) ? errno_result(ENODEV) : DAT_SUCCESS;
 }
 
 /* Under ia_guard(): publishes a new object, or if @result is a failure undoes its creation. */
@@ -107,9 +110,9 @@ static void ia_free_object(struct object *object)
 {
 	bool killed;
 
-	pthread_mutex_lock(&object->lock);
+	mutex_lock(&object->lock);
 	killed = object_kill(object);
-	pthread_mutex_unlock(&object->lock);
+	mutex_unlock(&object->lock);
 	if (killed && object->kind->free)
 		object->kind->free(object);
 }
@@ -126,10 +129,11 @@ static void ia_end_stage(struct ia *ia, enum stage which, void (*end)(struct obj
 /* For the helper thread, when the device has gone. Handles stay valid, to be freed. */
 void ia_stop(struct ia *ia)
 {
+	/* First, or threads that go on making objects could keep the lock for ever. */
+	WRITE_ONCE(ia->lost, true);
 	helper_remove(&ia->verbs_watch);
 	pthread_rwlock_wrlock(&ia->device_lock);
 	if (object_live(&ia->base)) {
-		ia->lost = true;
 		ia_raise(&ia->base, ASYNC_IA_LOST, NULL);
 		ia_end_stage(ia, STAGE_CONNECTIONS, ia_stop_object);
 		claims_stop(ia);
@@ -153,9 +157,9 @@ static DAT_RETURN ia_free(struct ia *ia)
 	bool killed;
 
 	uncancellable();
-	pthread_mutex_lock(&ia->base.lock);
+	mutex_lock(&ia->base.lock);
 	killed = object_kill(&ia->base);
-	pthread_mutex_unlock(&ia->base.lock);
+	mutex_unlock(&ia->base.lock);
 	if (!killed)
 		return invalid_handle(&ia_kind);
 	/* The descriptor stays open until the threads that this wakes have left. */
@@ -180,9 +184,9 @@ static int ia_bind(struct ia *ia, const char *parameters, struct fault *fault)
 	struct daplt_address address;
 	int error;
 
-	pthread_mutex_lock(&fork_lock);
+	mutex_lock(&fork_lock);
 	ia->base.fd = device_open(fault);
-	pthread_mutex_unlock(&fork_lock);
+	mutex_unlock(&fork_lock);
 	if (ia->base.fd < 0 || device_locate(parameters, &address, fault) ||
 	    device_bind(ia->base.fd, &address, fault))
 		return -1;
@@ -211,9 +215,6 @@ static DAT_RETURN ia_new(const struct entry *entry, struct ia **result)
 	if (!ia)
 		return from_errno(ENOMEM);
 	pthread_rwlock_init(&ia->device_lock, NULL);
-	pthread_mutex_init(&ia->usage.lock, NULL);
-	pthread_mutex_init(&ia->sink_lock, NULL);
-	pthread_mutex_init(&ia->claims_lock, NULL);
 	if (ia_bind(ia, entry->parameters, &fault)) {
 		fprintf(stderr, "daplt: %s: %s; %s\n", entry->info.ia_name, fault.cause,
 			fault.cure);

@@ -16,7 +16,7 @@
  * @owner: the object, and the list of those that it has
  * @base: the object
  * @device_lock: read-held to make or free an object; write-held to end them all
- * @lost: the device has gone; under @device_lock
+ * @lost: the device has gone; set before its objects are stopped
  * @context: the device; the structure lasts as long as the IA
  * @usage: its usage records
  * @agent_watch: on the module's file; it has a reference
@@ -51,8 +51,8 @@ struct ia {
 	struct evd *async;
 	DAT_EVD_HANDLE async_evd;
 	struct evd *sink;
-	pthread_mutex_t sink_lock;
-	pthread_mutex_t claims_lock;
+	struct mutex sink_lock;
+	struct mutex claims_lock;
 
 	LIST_HEAD(, claim) claims;
 	bool closed;

@@ -71,6 +71,8 @@ struct context_ops {
  * @softirq: as DAPLT_IA_SOFTIRQ
  * @driver: whose faults to guard against
  * @limits: what it can do
+ * @create_lock: on siw, held while a queue is created; takes no other
+ * @channels: the sets of CQs that have a channel open; under the fork lock
  * @memory_lock: guards the rest, and every window; taken under any other
  * @windows: a tsearch() tree of the bound windows, by key
  * @region_count: how many entries of @regions have been used
@@ -88,8 +90,10 @@ struct context {
 	bool softirq;
 	enum driver driver;
 	struct limits limits;
+	struct mutex create_lock;
 
-	pthread_mutex_t memory_lock;
+	LIST_HEAD(, cq_set) channels;
+	struct mutex memory_lock;
 	void *windows;
 	uint32_t region_count;
 
@@ -103,5 +107,12 @@ void context_stop(struct context *context);
 void context_put(struct context *context);
 void context_abandon(struct context *context);
 __cold int verbs_error(const struct context *context, const char *call, int error);
+
+/* Once uverbs has taken a removed device from the process, its objects are gone, and give EIO. */
+static inline void verbs_destroyed(const struct context *context, const char *call, int error)
+{
+	if (error && error != EIO)
+		verbs_error(context, call, error);
+}
 
 #endif

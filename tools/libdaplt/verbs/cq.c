@@ -11,9 +11,11 @@
  */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "verbs/complete.h"
 #include "verbs/rxe.h"
+#include "verbs/siw.h"
 #include "verbs/srq.h"
 
 /* Drivers round one more than this up to a power of two. */
@@ -36,6 +38,7 @@ int cq_set_create(struct context *context, struct object *owner, struct event_qu
 		return error;
 	}
 	fcntl(set->channel->fd, F_SETFL, O_NONBLOCK);
+	LIST_INSERT_HEAD(&context->channels, set, link);
 	set->owner = owner;
 	set->events = events;
 	refs_get(&context->refs);
@@ -75,7 +78,7 @@ static void cq_stop(struct cq *cq)
 		return;
 	rxe_before_destroy_cq(cq);
 	ibv_ack_cq_events(cq->ibv, cq->events);
-	verbs_error(cq->set->context, "ibv_destroy_cq", ibv_destroy_cq(cq->ibv));
+	verbs_destroyed(cq->set->context, "ibv_destroy_cq", ibv_destroy_cq(cq->ibv));
 	cq->ibv = NULL;
 }
 
@@ -97,8 +100,12 @@ void cq_set_stop(struct cq_set *set)
 	LIST_FOREACH(cq, &set->cqs, link)
 		cq_stop(cq);
 	guard(&fork_lock);
-	if (set->channel)
-		ibv_destroy_comp_channel(set->channel);
+	if (!set->channel)
+		return;
+	LIST_REMOVE(set, link);
+	/* libibverbs still counts a CQ that went with its device, and would keep the descriptor. */
+	if (ibv_destroy_comp_channel(set->channel))
+		close(set->channel->fd);
 	set->channel = NULL;
 }
 
@@ -125,8 +132,12 @@ static int cq_create(struct cq_set *set, uint32_t size, bool solicited, struct s
 
 	if (!cq)
 		return ENOMEM;
-	cq->ibv = ibv_create_cq(ibv, size, cq, set->channel,
-				vector % MAX(ibv->num_comp_vectors, 1));
+	vector %= MAX(ibv->num_comp_vectors, 1);
+	siw_begin_create(set->context);
+	do {
+		cq->ibv = ibv_create_cq(ibv, size, cq, set->channel, vector);
+	} while (!cq->ibv && siw_reserve_offset(set->context));
+	siw_end_create(set->context);
 	if (!cq->ibv) {
 		error = verbs_error(set->context, "ibv_create_cq", errno);
 		free(cq);

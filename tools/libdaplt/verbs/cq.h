@@ -44,6 +44,7 @@ struct cq {
  * @cqs: the CQs
  * @context: referenced
  * @channel: theirs
+ * @link: in the list of @context, while it has @channel
  * @refs: by the EVD, and by each work queue and queued bind
  * @solicited: such a CQ has signalled, and has yet to be polled
  */
@@ -54,6 +55,7 @@ struct cq_set {
 	LIST_HEAD(, cq) cqs;
 	struct context *context;
 	struct ibv_comp_channel *channel;
+	LIST_ENTRY(cq_set) link;
 	struct refs refs;
 	bool solicited;
 };
@@ -71,7 +73,7 @@ int cq_resize(struct cq *cq, uint32_t entries);
 
 static inline void cq_set_lock(struct cq_set *set)
 {
-	pthread_mutex_lock(&set->owner->lock);
+	mutex_lock(&set->owner->lock);
 }
 
 /* Events that no CQ will signal must @wake whoever waits for them. */
@@ -79,7 +81,7 @@ static inline void cq_set_unlock(struct cq_set *set, bool wake)
 {
 	if (set->events)
 		set->events->changed(set->events, wake);
-	pthread_mutex_unlock(&set->owner->lock);
+	mutex_unlock(&set->owner->lock);
 }
 
 #endif

@@ -89,6 +89,15 @@ static int qp_attach(struct qp *qp, const struct qp_attr *attr)
 	return cq_attach(attr->recv_cqs, 0, solicited, qp->srq, &qp->rq.cq);
 }
 
+static void qp_try_create(struct qp *qp, struct ibv_qp_init_attr *init)
+{
+	siw_begin_create(qp->context);
+	do {
+		qp->ibv = ibv_create_qp(qp->pd->ibv, init);
+	} while (!qp->ibv && siw_reserve_offset(qp->context));
+	siw_end_create(qp->context);
+}
+
 static int qp_create_verbs(struct qp *qp)
 {
 	struct ibv_qp_init_attr init = {
@@ -105,12 +114,12 @@ static int qp_create_verbs(struct qp *qp)
 	};
 	struct ibv_qp_init_attr plain = init;
 
-	qp->ibv = ibv_create_qp(qp->pd->ibv, &init);
+	qp_try_create(qp, &init);
 	/* No attribute gives a device's limit on inline data. */
 	if (!qp->ibv && errno == EINVAL) {
 		init = plain;
 		init.cap.max_inline_data = 0;
-		qp->ibv = ibv_create_qp(qp->pd->ibv, &init);
+		qp_try_create(qp, &init);
 	}
 	if (!qp->ibv)
 		return verbs_error(qp->context, "ibv_create_qp", errno);
@@ -164,7 +173,7 @@ void qp_destroy(struct qp *qp)
 	if (qp->srq)
 		srq_remove_qp(qp);
 	siw_hide_signals(&signals, qp);
-	verbs_error(qp->context, "ibv_destroy_qp", ibv_destroy_qp(qp->ibv));
+	verbs_destroyed(qp->context, "ibv_destroy_qp", ibv_destroy_qp(qp->ibv));
 	siw_restore_signals(&signals);
 	qp->ibv = NULL;
 }
@@ -178,11 +187,11 @@ void qp_free(struct qp *qp)
 	if (qp->sq.cq)
 		cq_detach(qp->sq.cq, qp_send_entries(qp));
 	if (qp->srq)
-		pthread_mutex_lock(&qp->srq->owner->lock);
+		mutex_lock(&qp->srq->owner->lock);
 	if (qp->rq.cq)
 		cq_detach(qp->rq.cq, qp->rq.capacity);
 	if (qp->srq)
-		pthread_mutex_unlock(&qp->srq->owner->lock);
+		mutex_unlock(&qp->srq->owner->lock);
 	srq_put(qp->srq);
 	pd_put(qp->pd);
 	free(qp);
