@@ -65,7 +65,7 @@ registry := $(BUILD)/lib/libdat2.so.2
 registry_sources := $(wildcard tools/libdat/*.c) $(naming_sources) \
 	$(addprefix tools/common/,address.c fault.c locate.c)
 dapltctl := $(BUILD)/bin/dapltctl
-dapltctl_sources := $(wildcard tools/dapltctl/*.c) $(common_sources)
+dapltctl_sources := $(wildcard tools/dapltctl/*.c) $(common_sources) $(naming_sources)
 
 $(eval $(call program,$(provider),$(provider_sources),-ldat2 -libverbs))
 $(provider): tools/libdaplt/libdaplt.map

@@ -8,7 +8,6 @@
 #include "common/datconf.h"
 
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
-#define LARGEST_FILE	(1 << 20)
 #define DIGITS		"0123456789"
 #define FORM		"write: NAME u2.0 nonthreadsafe default LIBRARY ID.2.0 \"PARAMETERS\" \"\""
 #define ONE_LINE	"keep each entry on one line, and " FORM
@@ -272,10 +271,10 @@ int datconf_read(struct datconf *conf, const char *path)
 	conf->size = 0;
 	if (!file)
 		return errno;
-	text = malloc(LARGEST_FILE + 1);
+	text = malloc(DATCONF_LARGEST + 1);
 	if (text)
-		size = fread(text, 1, LARGEST_FILE + 1, file);
-	error = !text || ferror(file) ? errno : size > LARGEST_FILE ? EFBIG : 0;
+		size = fread(text, 1, DATCONF_LARGEST + 1, file);
+	error = !text || ferror(file) ? errno : size > DATCONF_LARGEST ? EFBIG : 0;
 	fclose(file);
 	if (error) {
 		free(text);

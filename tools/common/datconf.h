@@ -10,6 +10,7 @@
 #define DATCONF_PATH		"/etc/dat.conf"
 #define DATCONF_RDMA_PATH	"/etc/rdma/dat.conf"
 #define DATCONF_FILES		2
+#define DATCONF_LARGEST		(1 << 20)
 #define PROVIDER_SONAME		"libdaplt.so.2"
 
 enum field {
@@ -66,8 +67,8 @@ struct datconf {
 	size_t size;
 };
 
-#define for_each_line(line, conf) \
-	for (struct line *line = (conf)->lines; line < (conf)->lines + (conf)->count; line++)
+#define for_each_line(one, conf) \
+	for (struct line *one = (conf)->lines; one < (conf)->lines + (conf)->count; one++)
 
 size_t datconf_system_paths(const char *paths[DATCONF_FILES]);
 int datconf_read(struct datconf *conf, const char *path);

@@ -1,78 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* dapltctl conf: dat.conf entries for the host's RDMA interfaces. */
-#include <ifaddrs.h>
-
+#include "common/builtin.h"
+#include "edit.h"
 #include "registry.h"
-#include "rewrite.h"
 
-/* --remove takes out only what carries these. */
-#define LINE_MARK	" # added by dapltctl"
-#define OPEN_MARK	LINE_MARK ", as was the newline before it"
-#define FILE_MARK	"# created by dapltctl\n"
-#define BACKUP		"%s.daplt-backup"
-
-struct wanted {
-	struct line line;
-	const char *outcome;
-};
-
-static struct wanted *wanted;
-static size_t wanted_count;
+static struct changes wanted, done;
 
 static void want(const char *name, const char *parameters, bool thread_safe, bool by_argument)
 {
-	struct line line = {
-		.kind = LINE_ENTRY,
-		.fields[FIELD_NAME] = checked(strdup(name)),
-		.fields[FIELD_PARAMETERS] = checked(strdup(parameters)),
-		.api_major = 2,
-		.thread_safe = thread_safe,
-	};
-
-	if (!*name || *name == '#' || strlen(name) > 255 || strpbrk(name, " \t\r\n\"\\"))
+	if (!*name || *name == '#' || strlen(name) >= DAT_NAME_MAX_LENGTH ||
+	    strpbrk(name, " \t\r\n\"\\"))
 		usage_error("\"%s\" cannot be a name in dat.conf", name);
 	if (strpbrk(parameters, "\r\n\"\\"))
 		usage_error("\"%s\" cannot be a parameter in dat.conf", parameters);
-	for (size_t i = 0; i < wanted_count; i++) {
-		if (!lines_collide(&wanted[i].line, &line))
+	for_each_change(entry, &wanted) {
+		if (strcmp(entry->name, name) || entry->thread_safe != thread_safe)
 			continue;
-		if (by_argument && strcmp(wanted[i].line.fields[FIELD_PARAMETERS], parameters))
+		if (by_argument && strcmp(entry->parameters, parameters))
 			usage_error("%s is given two meanings", name);
 		return;
 	}
-	line.text = format("%s u2.0 %s default " PROVIDER_SONAME " daplt.2.0 \"%s\" \"\"", name,
-			   thread_safe ? "threadsafe" : "nonthreadsafe", parameters);
-	wanted = checked(reallocarray(wanted, wanted_count + 1, sizeof(*wanted)));
-	wanted[wanted_count++] = (struct wanted){ line };
+	changes_add(&wanted, name, parameters, thread_safe);
+}
+
+/* What the parser would take for a pasted character cannot be written either. */
+static void check_wanted(void)
+{
+	for_each_change(entry, &wanted) {
+		struct datconf conf = {};
+
+		datconf_parse(&conf, NULL, entry->line, strlen(entry->line));
+		if (conf.count && conf.lines->kind != LINE_ENTRY)
+			usage_error("\"%s\" cannot be an entry: %s", entry->name,
+				    conf.lines->cause);
+	}
 }
 
 static void want_interface(const char *interface)
 {
-	want(format("daplt-%s", interface), format("%s 0", interface), false, true);
+	want(format(BUILTIN_PREFIX "%s", interface), format("%s 0", interface), false, true);
 }
 
-/* Ports name their own interfaces. Only the module can tell which others, VLANs say, work too. */
 static void want_all_interfaces(void)
 {
-	struct rdma_port *ports;
-	size_t count = list_ports(&ports);
-	struct daplt_ia_query answer;
-	struct ifaddrs *all;
-	struct fault fault;
+	struct rdma_interface *interfaces;
+	ssize_t count = list_interfaces(&interfaces);
 
-	for (size_t i = 0; i < count; i++)
-		if (ports[i].interface[0])
-			want_interface(ports[i].interface);
-	if (count && !getifaddrs(&all)) {
-		for (struct ifaddrs *one = all; one; one = one->ifa_next)
-			if (one->ifa_addr && one->ifa_addr->sa_family == AF_PACKET &&
-			    !(one->ifa_flags & IFF_LOOPBACK) &&
-			    !probe(one->ifa_name, &answer, &fault))
-				want_interface(one->ifa_name);
-		freeifaddrs(all);
-	}
-	if (!wanted_count)
+	if (count < 0)
+		fail("cannot list the interfaces: %s", strerror(errno));
+	if (!count)
 		fail("this host has no RDMA interface; dapltctl doctor says why");
+	for (ssize_t i = 0; i < count; i++)
+		want_interface(interfaces[i].name);
 }
 
 static const char *existing_interface(const char *name)
@@ -87,231 +66,183 @@ static void want_name(char *argument)
 {
 	const char *name = strsep(&argument, "=");
 	const char *parameters = argument ? format("%s 0", existing_interface(argument)) : NULL;
-	struct registry registry;
+	struct datconf conf = {};
 	bool found = false;
 
-	registry_read(&registry, SYSTEM_REGISTRY);
-	for (struct line *line = registry.lines; line < registry.lines + registry.count; line++) {
+	for (const char **path = system_files(); *path; path++)
+		datconf_read(&conf, *path);
+	for_each_line(line, &conf) {
 		struct daplt_address address;
 		struct fault fault;
 
-		if (line->kind != LINE_ENTRY || strcmp(line->fields[FIELD_NAME], name))
+		if (line->kind != LINE_ENTRY || strcmp(line->info.ia_name, name))
 			continue;
 		if (!parameters && device_locate(line->fields[FIELD_PARAMETERS], &address, &fault))
-			fail("%s:%u: %s; use --as %s=INTERFACE", registry.path, line->number,
+			fail("%s:%u: %s; use --as %s=INTERFACE", line->path, line->number,
 			     fault.cause, name);
-		want(name, parameters ?: line->fields[FIELD_PARAMETERS], line->thread_safe,
+		want(name, parameters ?: line->fields[FIELD_PARAMETERS], line->info.is_thread_safe,
 		     parameters);
 		found = true;
 	}
 	if (!found && !parameters)
-		fail("%s has no entry %s; use --as %s=INTERFACE", registry.path, name, name);
+		fail("%s has no entry %s; use --as %s=INTERFACE", system_files()[0], name, name);
 	if (!found)
 		want(name, parameters, false, true);
 }
 
-static bool has_mark(const struct line *line, const char *mark)
+/* Before any file is changed */
+static void check_names_exist(const char **paths, char **names)
 {
-	size_t length = line->length, mark_length = strlen(mark);
+	struct datconf conf = {};
 
-	if (length && line->text[length - 1] == '\r')
-		length--;
-	return line_is_daplt(line) && length > mark_length &&
-	       !memcmp(line->text + length - mark_length, mark, mark_length);
-}
+	for (const char **path = paths; *path; path++)
+		datconf_read(&conf, *path);
+	for (; *names; names++) {
+		bool found = false;
 
-static bool is_marked(const struct line *line)
-{
-	return has_mark(line, LINE_MARK) || has_mark(line, OPEN_MARK);
-}
-
-/* Returns whether the file exists. */
-static bool read_for_change(struct registry *registry, const char *path)
-{
-	int error = registry_read(registry, rewrite_begin(path));
-
-	if (error && error != ENOENT)
-		fail("cannot read %s: %s", path, strerror(error));
-	if (registry->binary)
-		fail("%s has NUL bytes, as UTF-16 text does; save it as ASCII or UTF-8", path);
-	return !error;
-}
-
-static bool is_present(const struct registry *registry, const struct line *entry)
-{
-	for (size_t i = 0; i < registry->count; i++) {
-		const struct line *line = &registry->lines[i];
-
-		if (!lines_collide(line, entry))
-			continue;
-		if (!line_is_daplt(line) ||
-		    strcmp(line->fields[FIELD_PARAMETERS], entry->fields[FIELD_PARAMETERS]))
-			fail("%s:%u already defines %s otherwise; remove it, or use another --file",
-			     registry->path, line->number, line->fields[FIELD_NAME]);
-		return true;
+		for_each_line(line, &conf)
+			found |= line->kind == LINE_ENTRY && !strcmp(line->info.ia_name, *names);
+		if (!found)
+			fail("%s has no entry %s; use --write --as %s=INTERFACE", *paths, *names,
+			     *names);
 	}
-	return false;
 }
 
-/* The backup is the file as it was before dapltctl's first entry. */
-static void back_up(const struct registry *registry)
+/* New entries go to the first file. @taken is NULL, or the names to take over. */
+static void change_files(const char **paths, char **taken)
 {
-	char *backup = format(BACKUP, registry->path);
+	for (const char **path = paths; *path && (path == paths || taken); path++) {
+		struct edit edit;
 
-	for (size_t i = 0; i < registry->count; i++)
-		if (is_marked(&registry->lines[i]))
-			return;
-	rewrite(backup, registry->path, registry->text, registry->size);
-	say("saved the old file as %s", backup);
-}
-
-static void write_entries(const char *path)
-{
-	struct registry registry;
-	bool existed = read_for_change(&registry, path);
-	bool open_ended = registry.size && registry.text[registry.size - 1] != '\n';
-	char *text = existed ? registry.text : FILE_MARK;
-	bool changed = false;
-
-	if (registry.stops_at)
-		fail("%s:%u: %s; close it first", path, registry.stops_at,
-		     registry.lines[registry.stops_at - 1].cause);
-	for (struct wanted *one = wanted; one < wanted + wanted_count; one++) {
-		one->outcome = "present";
-		if (is_present(&registry, &one->line))
-			continue;
-		text = format(open_ended ? "%s\n%s" OPEN_MARK "\n" : "%s%s" LINE_MARK "\n", text,
-			      one->line.text);
-		open_ended = false;
-		one->outcome = "added";
-		changed = true;
+		edit_begin(&edit, *path);
+		if (taken)
+			edit_take_over(&edit, taken, &done);
+		if (path == paths && wanted.count)
+			edit_add(&edit, &wanted);
+		edit_finish(&edit);
+		for_each_line(line, &edit.now)
+			if (taken && line->kind == LINE_BROKEN)
+				say("%s:%u: left as it is: %s", *path, line->number, line->cause);
 	}
-	if (changed && existed)
-		back_up(&registry);
-	if (changed)
-		rewrite(registry.path, registry.path, text, strlen(text));
+	if (taken && !done.count)
+		say("%s has no entry to take over", *paths);
 }
 
-static void drop_needless_backup(const char *path, const char *text)
+static void restore_files(const char **paths)
 {
-	struct registry backup;
+	for (const char **path = paths; *path; path++) {
+		struct edit edit;
 
-	if (!registry_read(&backup, format(BACKUP, path)) && !backup.binary &&
-	    !strcmp(backup.text, text))
-		unlink(backup.path);
-}
-
-static void remove_entries(const char *path)
-{
-	struct registry registry;
-	bool open_ended;
-	char *text, *end, *added_newline = NULL;
-
-	read_for_change(&registry, path);
-	open_ended = registry.size && registry.text[registry.size - 1] != '\n';
-	text = checked(calloc(1, registry.size + 2));
-	end = text;
-	for (struct line *line = registry.lines; line < registry.lines + registry.count; line++) {
-		if (!is_marked(line) || !line->fields[FIELD_PARAMETERS]) {
-			end = stpcpy(mempcpy(end, line->text, line->length), "\n");
-			continue;
-		}
-		if (has_mark(line, OPEN_MARK))
-			added_newline = end;
-		wanted = checked(reallocarray(wanted, wanted_count + 1, sizeof(*wanted)));
-		wanted[wanted_count] = (struct wanted){ *line, "removed" };
-		wanted[wanted_count++].line.text = checked(strndup(line->text, line->length));
+		edit_begin(&edit, *path);
+		edit_undo(&edit, &done);
+		edit_finish(&edit);
 	}
-	if (!wanted_count) {
-		say("%s has no entry that dapltctl added", path);
-		return;
-	}
-	if ((open_ended || end == added_newline) && end > text)
-		*--end = '\0';
-	if (strcmp(text, FILE_MARK))
-		rewrite(registry.path, registry.path, text, end - text);
-	else if (unlink(registry.path))
-		fail("cannot remove %s: %s", path, strerror(errno));
-	drop_needless_backup(registry.path, text);
+	if (!done.count)
+		say("%s has no entry that dapltctl added or took over", *paths);
 }
 
-static void report(const char *path)
+static void report(const struct changes *changes)
 {
-	json_open(NULL, '{');
-	json_string("file", path);
-	json_open("entries", '[');
-	for (struct wanted *one = wanted; one < wanted + wanted_count; one++) {
-		if (path)
-			say("%s: %s %s", path, one->line.fields[FIELD_NAME], one->outcome);
+	for_each_change(change, changes) {
+		if (change->file)
+			say("%s: %s %s", change->file, change->name, change->outcome);
 		else
-			say("%s", one->line.text);
+			say("%s", change->line);
 		json_open(NULL, '{');
-		json_string("name", one->line.fields[FIELD_NAME]);
-		json_string("parameters", one->line.fields[FIELD_PARAMETERS]);
-		json_string("line", one->line.text);
-		json_string("outcome", one->outcome);
+		json_string("file", change->file);
+		json_string("name", change->name);
+		json_string("parameters", change->parameters);
+		json_string("line", change->line);
+		json_string("outcome", change->outcome);
 		json_close('}');
 	}
-	json_close(']');
-	json_close('}');
+}
+
+static bool is_in_use(const char *path)
+{
+	char *real = realpath(path, NULL), *other;
+
+	for (const char **used = files_in_use(getenv("DAT_OVERRIDE")); *used; used++) {
+		other = realpath(*used, NULL);
+		if (real && other && !strcmp(real, other))
+			return true;
+	}
+	return false;
 }
 
 static int conf(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "write", no_argument, NULL, 'w' },
+		{ "take-over", no_argument, NULL, 't' },
 		{ "remove", no_argument, NULL, 'r' },
 		{ "file", required_argument, NULL, 'f' },
 		{ "as", required_argument, NULL, 'a' },
 		JSON_OPTION, HELP_OPTION, {}
 	};
 	char **names = checked(calloc(argc, sizeof(*names)));
-	bool writing = false, removing = false;
-	const char *path = NULL;
+	bool writing = false, taking = false, removing = false;
+	const char *file = NULL, *override, **paths = NULL;
 	int letter, named = 0;
 
-	while ((letter = next_option(argc, argv, ":wrf:a:jh", options)) != -1) {
+	while ((letter = next_option(argc, argv, ":wtrf:a:jh", options)) != -1) {
 		writing |= letter == 'w';
+		taking |= letter == 't';
 		removing |= letter == 'r';
 		if (letter == 'f')
-			path = optarg;
+			file = optarg;
 		if (letter == 'a')
 			names[named++] = optarg;
 	}
-	if (removing && (writing || named || optind < argc))
+	if (removing && (writing || taking || named || optind < argc))
 		usage_error("--remove goes only with --file");
-	if (path && !writing && !removing)
-		usage_error("--file needs --write or --remove");
-	if (writing || removing)
-		path = path ?: registry_path();
-	if (path && !*path)
+	if (taking && named && !writing)
+		usage_error("--as needs --write here");
+	if (file && !writing && !taking && !removing)
+		usage_error("--file needs --write, --take-over or --remove");
+	override = file ?: getenv("DAT_OVERRIDE");
+	if (writing || taking || removing)
+		paths = removing && !override ? all_system_files() : files_in_use(override);
+	if (paths && !**paths)
 		usage_error("the file's name is empty");
 
 	for (int i = 0; i < named; i++)
 		want_name(names[i]);
-	for (int i = optind; i < argc; i++)
+	for (int i = optind; i < argc && !taking; i++)
 		want_interface(existing_interface(argv[i]));
-	if (removing)
-		remove_entries(path);
-	else if (!wanted_count)
+	if (!wanted.count && (writing || !paths))
 		want_all_interfaces();
-	if (writing)
-		write_entries(path);
-	report(path);
-	if (writing && strcmp(path, registry_path()))
-		say("programs use it when run with DAT_OVERRIDE=%s", realpath(path, NULL) ?: path);
+	check_wanted();
+	if (taking)
+		check_names_exist(paths, argv + optind);
+	if (removing)
+		restore_files(paths);
+	else if (paths)
+		change_files(paths, taking ? argv + optind : NULL);
+
+	json_open(NULL, '{');
+	json_string("file", paths ? *paths : NULL);
+	json_open("entries", '[');
+	report(&wanted);
+	report(&done);
+	json_close(']');
+	json_close('}');
+	if (file && !removing && !is_in_use(file))
+		say("programs use it when run with DAT_OVERRIDE=%s", realpath(file, NULL) ?: file);
 	return EXIT_SUCCESS;
 }
 
 const struct command conf_command = {
 	.name = "conf",
-	.summary = "print, add or remove dat.conf entries",
+	.summary = "print, add, take over or remove dat.conf entries",
 	.help = "Usage: dapltctl conf [--write] [--file FILE] [--as NAME]... [INTERFACE...]\n"
+		"       dapltctl conf --take-over [--write] [--file FILE] [NAME...]\n"
 		"       dapltctl conf --remove [--file FILE]\n"
 		"Print a dat.conf entry for each INTERFACE, or for every RDMA interface.\n\n"
-		"  -w, --write            add the entries that the file lacks, keeping a backup\n"
-		"  -r, --remove           take out every entry that --write added\n"
-		"  -f, --file FILE        in place of $DAT_OVERRIDE or " SYSTEM_REGISTRY "\n"
-		"  -a, --as NAME[=IFACE]  serve an existing name, such as ofa-v2-ib0, from daplt\n",
+		"  -w, --write            put the entries first in the file, keeping a backup\n"
+		"  -t, --take-over        serve the file's own entries, or the NAMEs, from daplt\n"
+		"  -r, --remove           undo every --write and --take-over\n"
+		"  -f, --file FILE        in place of $DAT_OVERRIDE or the file that libdat2 reads\n"
+		"  -a, --as NAME[=IFACE]  make an entry with another name, such as ofa-v2-ib0\n",
 	.run = conf,
 };

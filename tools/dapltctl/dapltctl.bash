@@ -3,7 +3,10 @@
 # Completion for dapltctl(8).
 
 _dapltctl_names() {
-	awk 'NF && $1 !~ /^#/ { print $1 }' "${DAT_OVERRIDE:-/etc/dat.conf}" 2>/dev/null
+	local files=(/etc/dat.conf /etc/rdma/dat.conf)
+
+	[[ ! ${DAT_OVERRIDE:-} ]] || files=("$DAT_OVERRIDE")
+	{ cat -- "${files[@]}"; echo; dapltctl conf; } 2>/dev/null | awk 'NF > 1 && $1 !~ /^#/ { print $1 }'
 }
 
 _dapltctl() {
@@ -26,8 +29,11 @@ _dapltctl() {
 		case $command/$word in
 		/-*) choices='--version --json --help' ;;
 		/*) choices='conf doctor show ping' ;;
-		conf/-*) choices='--write --remove --file --as --json --help' ;;
-		conf/*) choices=$(ls /sys/class/net) ;;
+		conf/-*) choices='--write --take-over --remove --file --as --json --help' ;;
+		conf/*)
+			choices=$(ls /sys/class/net)
+			[[ " ${COMP_WORDS[*]} " != *' --take-over '* ]] || choices=$(_dapltctl_names)
+			;;
 		doctor/-*) choices='--file --verbose --json --help' ;;
 		doctor/*) choices=$(_dapltctl_names) ;;
 		show/*) choices='--pid --json --help' ;;

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "common/device.h"
-#include "common/locate.h"
+#include "common/ports.h"
 
 #define __noreturn	__attribute__((__noreturn__))
 #define EXIT_USAGE	2
@@ -51,15 +51,7 @@ void json_number(const char *key, unsigned long long value);
 void json_bool(const char *key, bool value);
 
 /* host.c */
-struct rdma_port {
-	char device[DAPLT_NAME_SIZE];
-	unsigned int number;
-	bool active;
-	char interface[IF_NAMESIZE];
-};
-
-size_t list_ports(struct rdma_port **ports);
-bool port_active(const char *device, unsigned int number);
+bool names_local_device(const char *parameters);
 int probe(const char *parameters, struct daplt_ia_query *answer, struct fault *fault);
 
 #endif

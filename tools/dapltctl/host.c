@@ -1,39 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The host's RDMA ports, and whether the module can open them. */
-#include <glob.h>
+/* Whether the module can open an entry. */
 #include <sys/ioctl.h>
 
 #include "dapltctl.h"
 
-bool port_active(const char *device, unsigned int number)
+/* Whether @parameters start with an interface or an RDMA device that this host has */
+bool names_local_device(const char *parameters)
 {
-	char state[32];
+	char name[256];
 
-	return read_attribute(state, sizeof(state), RDMA_CLASS "/%s/ports/%u/state", device,
-			      number) && strstr(state, "ACTIVE");
-}
-
-size_t list_ports(struct rdma_port **ports)
-{
-	size_t count = 0;
-	glob_t found;
-
-	*ports = NULL;
-	if (glob(RDMA_CLASS "/*/ports/*", 0, NULL, &found))
-		return 0;
-	*ports = checked(calloc(found.gl_pathc, sizeof(**ports)));
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		struct rdma_port *port = &(*ports)[count];
-
-		if (sscanf(found.gl_pathv[i], RDMA_CLASS "/%63[^/]/ports/%u", port->device,
-			   &port->number) != 2)
-			continue;
-		port->active = port_active(port->device, port->number);
-		port_interface(port->device, port->number, port->interface);
-		count++;
-	}
-	globfree(&found);
-	return count;
+	return sscanf(parameters, "%255s", name) == 1 &&
+	       (if_nametoindex(name) || !access(format(RDMA_CLASS "/%s", name), F_OK));
 }
 
 /* Opens an IA as the provider would for a dat.conf entry with @parameters, and closes it. */

@@ -12,7 +12,7 @@ static void *find(const char *name)
 	void *function = library ? dlsym(library, name) : NULL;
 
 	if (!function)
-		fail("%s; install libdat2", dlerror());
+		fail("%s; install daplt's libdat2", dlerror());
 	return function;
 }
 

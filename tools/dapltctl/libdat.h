@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * libdat2, loaded on demand. As it loads it reads dat.conf, complains on standard
+ * libdat2, loaded on demand. OFA's reads dat.conf as it loads, complains on standard
  * output, and can crash on a malformed line: just when dapltctl is needed.
  */
 #ifndef DAPLTCTL_LIBDAT_H

@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <time.h>
 
+#include "edit.h"
 #include "libdat.h"
 #include "registry.h"
 
@@ -44,7 +45,7 @@ static uint64_t now_us(void)
 }
 
 /* Connecting a datagram socket sends nothing, but shows the address that the route starts at. */
-static bool routes_from(const struct addrinfo *target, const struct line *line)
+static bool routes_from(const struct addrinfo *target, const char *parameters)
 {
 	int fd = socket(target->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	struct daplt_address own, source;
@@ -57,29 +58,39 @@ static bool routes_from(const struct addrinfo *target, const struct line *line)
 		return false;
 	found = !connect(fd, target->ai_addr, target->ai_addrlen) &&
 		!getsockname(fd, &name.any, &length) && address_from_socket(&source, &name.any) &&
-		!device_locate(line->fields[FIELD_PARAMETERS], &own, &fault) &&
+		!device_locate(parameters, &own, &fault) &&
 		!memcmp(own.bytes, source.bytes, sizeof(own.bytes));
 	close(fd);
 	return found;
 }
 
-/* The daplt entry that the route to one of @targets starts at, or else the first. */
+/* The name of daplt's that the route to one of @targets starts at, or else the first. */
 static const char *default_name(const struct addrinfo *targets)
 {
-	const char *first = NULL;
-	struct registry registry;
+	const char *override = getenv("DAT_OVERRIDE"), **paths = files_in_use(override);
+	const struct registry *registry = registry_ask(override);
+	const char *first = NULL, *parameters;
+	struct datconf conf = {};
 
-	registry_read(&registry, registry_path());
-	for (struct line *line = registry.lines; line < registry.lines + registry.count; line++) {
-		if (line->kind != LINE_ENTRY || !line_is_daplt(line) || line->thread_safe)
+	for (const char **path = paths; *path; path++)
+		datconf_read(&conf, *path);
+	for (DAT_COUNT i = 0; i < registry->count; i++) {
+		const DAT_PROVIDER_INFO *info = &registry->names[i];
+		const struct line *line = registry_line(registry, &conf, info);
+
+		parameters = line ? line->fields[FIELD_PARAMETERS] :
+				    registry_builtin(registry, info->ia_name);
+		if (!parameters || (info->is_thread_safe && !registry->ours) ||
+		    (line && (!line_is_daplt(line) ||
+			      (line_is_taken_over(line) && !names_local_device(parameters)))))
 			continue;
-		first = first ?: line->fields[FIELD_NAME];
+		first = first ?: info->ia_name;
 		for (const struct addrinfo *target = targets; target; target = target->ai_next)
-			if (routes_from(target, line))
-				return line->fields[FIELD_NAME];
+			if (routes_from(target, parameters))
+				return info->ia_name;
 	}
 	if (!first)
-		fail("%s has no usable daplt entry; run dapltctl conf --write", registry.path);
+		fail("%s has no usable daplt entry; run dapltctl conf --write", *paths);
 	return first;
 }
 
@@ -101,8 +112,9 @@ static void open_ia(const struct addrinfo *targets)
 	DAT_IA_ATTR attr;
 	DAT_VLEN size;
 
-	load_libdat();
+	/* The child that asks libdat2 must load it afresh. */
 	settings.name = settings.name ?: default_name(targets);
+	load_libdat();
 	must(dat.ia_openv((char *)settings.name, QUEUE_LENGTH, &async_evd, &ia, DAT_VERSION_MAJOR,
 			  DAT_VERSION_MINOR, DAT_THREADSAFE),
 	     format("open %s", settings.name));

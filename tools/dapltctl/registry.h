@@ -1,60 +1,40 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* dat.conf, read exactly as libdat2 reads it, but saying why a line is of no use. */
+/* The host's libdat2, whether ours or another: which files it reads, and what it offers. */
 #ifndef DAPLTCTL_REGISTRY_H
 #define DAPLTCTL_REGISTRY_H
 
+#include <limits.h>
+
+#include "common/datconf.h"
 #include "dapltctl.h"
 
-#define SYSTEM_REGISTRY	"/etc/dat.conf"
-#define PROVIDER_SONAME	"libdaplt.so.2"
-
-enum field {
-	FIELD_NAME,
-	FIELD_API,
-	FIELD_THREADS,
-	FIELD_DEFAULT,
-	FIELD_LIBRARY,
-	FIELD_VERSION,
-	FIELD_PARAMETERS,
-	FIELD_PLATFORM,
-	FIELDS,
-};
+#define MOST_NAMES	4096
 
 /**
- * enum line_kind - what libdat2 makes of a line
- * @LINE_EMPTY: nothing: it is blank or a comment
- * @LINE_ENTRY: an entry that programs can ask for
- * @LINE_IGNORED: a well-formed entry that it leaves out
- * @LINE_NOISE: it complains, but the line was not meant as an entry
- * @LINE_BROKEN: it rejects or misreads the line, or never gets to it
+ * struct registry - what libdat2 answered
+ * @library: its path; empty if it does not load
+ * @trouble: why it does not load, or gave no list; else empty
+ * @ours: it is daplt's
+ * @count: the length of @names
+ * @names: what it lists, in its order
  */
-enum line_kind { LINE_EMPTY, LINE_ENTRY, LINE_IGNORED, LINE_NOISE, LINE_BROKEN };
-
-struct line {
-	const char *text;
-	size_t length;		/* without the newline */
-	unsigned int number;
-	enum line_kind kind;
-	char *fields[FIELDS];
-	unsigned long api_major, api_minor;
-	bool thread_safe;
-	char *cause;
-	const char *cure;
-};
-
 struct registry {
-	const char *path;
-	char *text;
-	size_t size;
-	struct line *lines;
-	size_t count;
-	unsigned int stops_at;	/* the line after which libdat2 gives up, or 0 */
-	bool binary;		/* it has NUL bytes, as UTF-16 does; there are no lines then */
+	char library[PATH_MAX];
+	char trouble[256];
+	bool ours;
+	DAT_COUNT count;
+	DAT_PROVIDER_INFO names[MOST_NAMES];
 };
 
-const char *registry_path(void);
-int registry_read(struct registry *registry, const char *path);
-bool line_is_daplt(const struct line *line);
-bool lines_collide(const struct line *one, const struct line *other);
+const struct registry *registry_ask(const char *override);
+bool registry_lists(const struct registry *registry, const DAT_PROVIDER_INFO *info);
+const struct line *registry_line(const struct registry *registry, const struct datconf *conf,
+				 const DAT_PROVIDER_INFO *info);
+char *registry_builtin(const struct registry *registry, const char *name);
+
+/* These return arrays that end in NULL. */
+const char **system_files(void);
+const char **files_in_use(const char *override);
+const char **all_system_files(void);
 
 #endif

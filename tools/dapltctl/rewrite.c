@@ -12,7 +12,7 @@
 
 static int folder_fd = -1;
 
-/* Locks the file's folder until the program ends. Returns the path with links followed. */
+/* Locks the file's folder until the next call. Returns the path with links followed. */
 char *rewrite_begin(const char *path)
 {
 	char *real = realpath(path, NULL), *folder;
@@ -24,6 +24,8 @@ char *rewrite_begin(const char *path)
 		fail("%s is not a regular file", path);
 	real = real ?: checked(strdup(path));
 	folder = dirname(strdupa(real));
+	if (folder_fd >= 0)
+		close(folder_fd);
 	folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (folder_fd < 0 || flock(folder_fd, LOCK_EX))
 		fail("cannot use the folder %s: %s", folder, strerror(errno));

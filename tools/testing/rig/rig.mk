@@ -29,7 +29,9 @@ pacer_sources := $(rig)/pace.c $(rig)/sends.c
 $(eval $(call program,$(BUILD)/rig/libpace.so,$(pacer_sources),-ldat2))
 $(call objects,$(pacer_sources)): cflags += -fPIC
 $(BUILD)/rig/libpace.so: private ldflags += -shared
-helpers := $(BUILD)/rig/peer $(BUILD)/rig/libpace.so
+$(eval $(call program,$(BUILD)/rig/names,$(rig)/names.c,-ldat2))
+$(BUILD)/rig/names: private ldflags += -Wl,--enable-new-dtags,-rpath,$(abspath $(BUILD)/lib)
+helpers := $(BUILD)/rig/peer $(BUILD)/rig/libpace.so $(BUILD)/rig/names
 tests += $(helpers)
 
 # A suite that is given LIBDAT=ofa finds OFA's registry here, ahead of ours.
@@ -69,7 +71,7 @@ needed := $(or $(filter $(BUILD)/tests/$(suite),$(tests)), \
 	$(if $(filter rig,$(suite)),$(call guest_module,6.12)), \
 	$(if $(filter dapltctl,$(suite)),$(filter $(BUILD)/other-abi/%,$(tests))), \
 	$(if $(filter bench,$(suite)),$(datbench)), \
-	$(if $(filter datconf stock load lint install,$(suite)),$(product)),$(tools) $(tests))
+	$(if $(filter datconf headers stock load lint install,$(suite)),$(product)),$(tools) $(tests))
 
 prepare: $(product) $(needed) $(helpers) $(ofa_registry) \
 	$(foreach k,$(filter-out host,$(K) $(PEER)),$(BUILD)/kernel/$k/vmlinuz $(call guest_module,$k))
