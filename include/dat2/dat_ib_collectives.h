@@ -9,6 +9,9 @@
 
 #include "udat.h"
 
+/* GNU C also takes a value that has the type of one of the union's members. */
+#define DAT_AS_CONTEXT(value)	(__extension__(DAT_CONTEXT)(value))
+
 /* Names among the provider's specific attributes */
 #define DAT_IB_COLL_SET_CLOCK       "DAT_COLL_SET_CLOCK"
 #define DAT_IB_COLL_READ_CLOCK      "DAT_COLL_READ_CLOCK"
@@ -96,94 +99,94 @@ typedef enum dat_ib_collective_reduce_data_op {
 			 (DAT_IB_COLLECTIVE_MEMBER *)(members), (DAT_COUNT)(size), \
 			 (DAT_IB_COLLECTIVE_RANK)(self), (DAT_IB_COLLECTIVE_ID)(id), \
 			 (DAT_IB_COLLECTIVE_GROUP *)(layout), (DAT_PZ_HANDLE)(pz), \
-			 (DAT_CONTEXT)(context))
+			 DAT_AS_CONTEXT(context))
 #define dat_ib_collective_free_group(group) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_FREE_GROUP_OP)
 
 /* A clock that the group shares */
 #define dat_ib_collective_set_clock(group, time, context) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_SET_CLOCK_OP, (DAT_UINT64)(time), \
-			 (DAT_CONTEXT)(context))
+			 DAT_AS_CONTEXT(context))
 #define dat_ib_collective_read_clock(group, time) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_READ_CLOCK_OP, (DAT_UINT64 *)(time))
 
 /* As MPI's calls of the same names. Each ends in a DAT_IB_COLLECTIVE_EVENT with @context. */
 #define dat_ib_collective_barrier(group, context, flags) \
-	dat_extension_op(group, DAT_IB_COLLECTIVE_BARRIER_OP, (DAT_CONTEXT)(context), \
+	dat_extension_op(group, DAT_IB_COLLECTIVE_BARRIER_OP, DAT_AS_CONTEXT(context), \
 			 (DAT_COMPLETION_FLAGS)(flags))
 #define dat_ib_collective_broadcast(group, buffer, size, root, context, flags) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_BROADCAST_OP, (DAT_PVOID)(buffer), \
 			 (DAT_COUNT)(size), (DAT_IB_COLLECTIVE_RANK)(root), \
-			 (DAT_CONTEXT)(context), (DAT_COMPLETION_FLAGS)(flags))
+			 DAT_AS_CONTEXT(context), (DAT_COMPLETION_FLAGS)(flags))
 #define dat_ib_collective_scatter(group, out, out_size, into, in_size, root, context, flags) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_SCATTER_OP, (DAT_PVOID)(out), \
 			 (DAT_COUNT)(out_size), (DAT_PVOID)(into), (DAT_COUNT)(in_size), \
-			 (DAT_IB_COLLECTIVE_RANK)(root), (DAT_CONTEXT)(context), \
+			 (DAT_IB_COLLECTIVE_RANK)(root), DAT_AS_CONTEXT(context), \
 			 (DAT_COMPLETION_FLAGS)(flags))
 #define dat_ib_collective_scatterv(group, out, out_sizes, out_offsets, into, in_size, root, \
 				   context, flags) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_SCATTERV_OP, (DAT_PVOID)(out), \
 			 (DAT_COUNT *)(out_sizes), (DAT_COUNT *)(out_offsets), \
 			 (DAT_PVOID)(into), (DAT_COUNT)(in_size), \
-			 (DAT_IB_COLLECTIVE_RANK)(root), (DAT_CONTEXT)(context), \
+			 (DAT_IB_COLLECTIVE_RANK)(root), DAT_AS_CONTEXT(context), \
 			 (DAT_COMPLETION_FLAGS)(flags))
 #define dat_ib_collective_gather(group, out, out_size, into, in_size, root, context, flags) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_GATHER_OP, (DAT_PVOID)(out), \
 			 (DAT_COUNT)(out_size), (DAT_PVOID)(into), (DAT_COUNT)(in_size), \
-			 (DAT_IB_COLLECTIVE_RANK)(root), (DAT_CONTEXT)(context), \
+			 (DAT_IB_COLLECTIVE_RANK)(root), DAT_AS_CONTEXT(context), \
 			 (DAT_COMPLETION_FLAGS)(flags))
 #define dat_ib_collective_gatherv(group, out, out_size, into, in_sizes, in_offsets, root, \
 				  context, flags) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_GATHERV_OP, (DAT_PVOID)(out), \
 			 (DAT_COUNT)(out_size), (DAT_PVOID)(into), (DAT_COUNT *)(in_sizes), \
 			 (DAT_COUNT *)(in_offsets), (DAT_IB_COLLECTIVE_RANK)(root), \
-			 (DAT_CONTEXT)(context), (DAT_COMPLETION_FLAGS)(flags))
+			 DAT_AS_CONTEXT(context), (DAT_COMPLETION_FLAGS)(flags))
 #define dat_ib_collective_allgather(group, out, out_size, into, in_size, context, flags) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_ALLGATHER_OP, (DAT_PVOID)(out), \
 			 (DAT_COUNT)(out_size), (DAT_PVOID)(into), (DAT_COUNT)(in_size), \
-			 (DAT_CONTEXT)(context), (DAT_COMPLETION_FLAGS)(flags))
+			 DAT_AS_CONTEXT(context), (DAT_COMPLETION_FLAGS)(flags))
 #define dat_ib_collective_allgatherv(group, out, out_size, into, in_sizes, in_offsets, context, \
 				     flags) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_ALLGATHERV_OP, (DAT_PVOID)(out), \
 			 (DAT_COUNT)(out_size), (DAT_PVOID)(into), (DAT_COUNT *)(in_sizes), \
-			 (DAT_COUNT *)(in_offsets), (DAT_CONTEXT)(context), \
+			 (DAT_COUNT *)(in_offsets), DAT_AS_CONTEXT(context), \
 			 (DAT_COMPLETION_FLAGS)(flags))
 #define dat_ib_collective_alltoall(group, out, out_size, into, in_size, context, flags) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_ALLTOALL_OP, (DAT_PVOID)(out), \
 			 (DAT_COUNT)(out_size), (DAT_PVOID)(into), (DAT_COUNT)(in_size), \
-			 (DAT_CONTEXT)(context), (DAT_COMPLETION_FLAGS)(flags))
+			 DAT_AS_CONTEXT(context), (DAT_COMPLETION_FLAGS)(flags))
 #define dat_ib_collective_alltoallv(group, out, out_sizes, out_offsets, into, in_sizes, \
 				    in_offsets, context, flags) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_ALLTOALLV_OP, (DAT_PVOID)(out), \
 			 (DAT_COUNT *)(out_sizes), (DAT_COUNT *)(out_offsets), \
 			 (DAT_PVOID)(into), (DAT_COUNT *)(in_sizes), (DAT_COUNT *)(in_offsets), \
-			 (DAT_CONTEXT)(context), (DAT_COMPLETION_FLAGS)(flags))
+			 DAT_AS_CONTEXT(context), (DAT_COMPLETION_FLAGS)(flags))
 #define dat_ib_collective_reduce(group, out, out_size, into, in_size, op, type, root, context, \
 				 flags) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_REDUCE_OP, (DAT_PVOID)(out), \
 			 (DAT_COUNT)(out_size), (DAT_PVOID)(into), (DAT_COUNT)(in_size), \
 			 (DAT_IB_COLLECTIVE_REDUCE_DATA_OP)(op), \
 			 (DAT_IB_COLLECTIVE_DATA_TYPE)(type), (DAT_IB_COLLECTIVE_RANK)(root), \
-			 (DAT_CONTEXT)(context), (DAT_COMPLETION_FLAGS)(flags))
+			 DAT_AS_CONTEXT(context), (DAT_COMPLETION_FLAGS)(flags))
 #define dat_ib_collective_allreduce(group, out, out_size, into, in_size, op, type, context, \
 				    flags) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_ALLREDUCE_OP, (DAT_PVOID)(out), \
 			 (DAT_COUNT)(out_size), (DAT_PVOID)(into), (DAT_COUNT)(in_size), \
 			 (DAT_IB_COLLECTIVE_REDUCE_DATA_OP)(op), \
-			 (DAT_IB_COLLECTIVE_DATA_TYPE)(type), (DAT_CONTEXT)(context), \
+			 (DAT_IB_COLLECTIVE_DATA_TYPE)(type), DAT_AS_CONTEXT(context), \
 			 (DAT_COMPLETION_FLAGS)(flags))
 #define dat_ib_collective_reduce_scatter(group, out, out_size, into, in_sizes, op, type, \
 					 context, flags) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_REDUCE_SCATTER_OP, (DAT_PVOID)(out), \
 			 (DAT_COUNT)(out_size), (DAT_PVOID)(into), (DAT_COUNT *)(in_sizes), \
 			 (DAT_IB_COLLECTIVE_REDUCE_DATA_OP)(op), \
-			 (DAT_IB_COLLECTIVE_DATA_TYPE)(type), (DAT_CONTEXT)(context), \
+			 (DAT_IB_COLLECTIVE_DATA_TYPE)(type), DAT_AS_CONTEXT(context), \
 			 (DAT_COMPLETION_FLAGS)(flags))
 #define dat_ib_collective_scan(group, out, out_size, into, in_size, op, type, context, flags) \
 	dat_extension_op(group, DAT_IB_COLLECTIVE_SCAN_OP, (DAT_PVOID)(out), \
 			 (DAT_COUNT)(out_size), (DAT_PVOID)(into), (DAT_COUNT)(in_size), \
 			 (DAT_IB_COLLECTIVE_REDUCE_DATA_OP)(op), \
-			 (DAT_IB_COLLECTIVE_DATA_TYPE)(type), (DAT_CONTEXT)(context), \
+			 (DAT_IB_COLLECTIVE_DATA_TYPE)(type), DAT_AS_CONTEXT(context), \
 			 (DAT_COMPLETION_FLAGS)(flags))
 
 #endif

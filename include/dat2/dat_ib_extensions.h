@@ -189,7 +189,7 @@ typedef struct dat_ib_extension_event_data {
 
 /* These free the @context and the @peer of a datagram EP's connection event. */
 #define dat_ib_ud_cm_free(ep, context) \
-	dat_extension_op(ep, DAT_IB_UD_CM_FREE_OP, (DAT_CONTEXT)(context))
+	dat_extension_op(ep, DAT_IB_UD_CM_FREE_OP, DAT_AS_CONTEXT(context))
 #define dat_ib_ud_ah_free(ep, peer) \
 	dat_extension_op(ep, DAT_IB_UD_AH_FREE_OP, (DAT_IB_ADDR_HANDLE *)(peer))
 
