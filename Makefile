@@ -92,7 +92,7 @@ tools := $(product)
 tests :=
 testlib := $(BUILD)/lib/libtesting.a
 
-include $(wildcard tools/*/build.mk tools/testing/*/build.mk)
+include $(wildcard tools/*/build.mk tools/*/*/build.mk)
 include tools/testing/rig/rig.mk dist/install.mk
 
 tools: $(tools)

@@ -40,6 +40,7 @@ DAT_RETURN dat_ia_openv(const DAT_NAME_PTR name, DAT_COUNT async_length, DAT_EVD
 /* An abrupt close frees the IA's objects. A graceful one fails if there are any. */
 DAT_RETURN dat_ia_close(DAT_IA_HANDLE ia, DAT_CLOSE_FLAGS flags);
 
+#if DAT_VERSION_MAJOR >= 2
 typedef enum dat_extension {
 	DAT_EXTENSION_NONE,
 	DAT_EXTENSION_IB,
@@ -48,6 +49,7 @@ typedef enum dat_extension {
 
 #define DAT_IB_EXTENSION	1
 #define DAT_IW_EXTENSION	2
+#endif
 
 /* The adapter's limits. Reads "in" are those that it serves, and "out" those that it starts. */
 typedef struct dat_ia_attr {
@@ -82,9 +84,11 @@ typedef struct dat_ia_attr {
 	DAT_COUNT max_rdma_read_out;
 	DAT_BOOLEAN max_rdma_read_per_ep_in_guaranteed;
 	DAT_BOOLEAN max_rdma_read_per_ep_out_guaranteed;
+#if DAT_VERSION_MAJOR >= 2
 	DAT_BOOLEAN zb_supported;		/* DAT_VA_TYPE_ZB */
 	DAT_EXTENSION extension_supported;
 	DAT_COUNT extension_version;
+#endif
 	DAT_COUNT num_transport_attr;
 	DAT_NAMED_ATTR *transport_attr;
 	DAT_COUNT num_vendor_attr;
@@ -123,6 +127,7 @@ typedef DAT_UINT64 DAT_IA_ATTR_MASK;
 #define DAT_IA_FIELD_IA_MAX_RDMA_READ_OUT                    UINT64_C(0x10000000)
 #define DAT_IA_FIELD_IA_MAX_RDMA_READ_PER_EP_IN_GUARANTEED   UINT64_C(0x20000000)
 #define DAT_IA_FIELD_IA_MAX_RDMA_READ_PER_EP_OUT_GUARANTEED  UINT64_C(0x40000000)
+#if DAT_VERSION_MAJOR >= 2
 #define DAT_IA_FIELD_IA_ZB_SUPPORTED                         UINT64_C(0x80000000)
 #define DAT_IA_FIELD_IA_EXTENSION                            UINT64_C(0x100000000)
 #define DAT_IA_FIELD_IA_EXTENSION_VERSION                    UINT64_C(0x200000000)
@@ -131,6 +136,13 @@ typedef DAT_UINT64 DAT_IA_ATTR_MASK;
 #define DAT_IA_FIELD_IA_NUM_VENDOR_ATTR                      UINT64_C(0x1000000000)
 #define DAT_IA_FIELD_IA_VENDOR_ATTR                          UINT64_C(0x2000000000)
 #define DAT_IA_FIELD_ALL	UINT64_C(0x3fffffffff)
+#else
+#define DAT_IA_FIELD_IA_NUM_TRANSPORT_ATTR                   UINT64_C(0x80000000)
+#define DAT_IA_FIELD_IA_TRANSPORT_ATTR                       UINT64_C(0x100000000)
+#define DAT_IA_FIELD_IA_NUM_VENDOR_ATTR                      UINT64_C(0x200000000)
+#define DAT_IA_FIELD_IA_VENDOR_ATTR                          UINT64_C(0x400000000)
+#define DAT_IA_FIELD_ALL	UINT64_C(0x7ffffffff)
+#endif
 #define DAT_IA_FIELD_NONE	UINT64_C(0)
 
 /* Names from earlier versions of DAT */
@@ -193,11 +205,13 @@ typedef struct dat_provider_attr {
 	DAT_BOOLEAN dto_async_return_guaranteed;
 	/* The target of a read needs the right of remote writing, as on iWARP. */
 	DAT_BOOLEAN rdma_write_for_rdma_read_req;
+#if DAT_VERSION_MAJOR >= 2
 	DAT_BOOLEAN rdma_read_lmr_rmr_context_exposure;
 	DAT_RMR_SCOPE rmr_scope_supported;
 	DAT_BOOLEAN is_signal_safe;
 	DAT_BOOLEAN ha_supported;
 	DAT_HA_LB ha_loadbalancing;
+#endif
 	DAT_COUNT num_provider_specific_attr;
 	DAT_NAMED_ATTR *provider_specific_attr;
 } DAT_PROVIDER_ATTR;
@@ -227,6 +241,7 @@ typedef DAT_UINT64 DAT_PROVIDER_ATTR_MASK;
 #define DAT_PROVIDER_FIELD_LMR_SYNC_REQ                      UINT64_C(0x200000)
 #define DAT_PROVIDER_FIELD_DTO_ASYNC_RETURN_GUARANTEED       UINT64_C(0x400000)
 #define DAT_PROVIDER_FIELD_RDMA_WRITE_FOR_RDMA_READ_REQ      UINT64_C(0x800000)
+#if DAT_VERSION_MAJOR >= 2
 #define DAT_PROVIDER_FIELD_RDMA_READ_LMR_RMR_CONTEXT_EXPOSURE UINT64_C(0x1000000)
 #define DAT_PROVIDER_FIELD_RMR_SCOPE_SUPPORTED               UINT64_C(0x2000000)
 #define DAT_PROVIDER_FIELD_IS_SIGNAL_SAFE                    UINT64_C(0x4000000)
@@ -235,6 +250,11 @@ typedef DAT_UINT64 DAT_PROVIDER_ATTR_MASK;
 #define DAT_PROVIDER_FIELD_NUM_PROVIDER_SPECIFIC_ATTR        UINT64_C(0x20000000)
 #define DAT_PROVIDER_FIELD_PROVIDER_SPECIFIC_ATTR            UINT64_C(0x40000000)
 #define DAT_PROVIDER_FIELD_ALL	UINT64_C(0x7fffffff)
+#else
+#define DAT_PROVIDER_FIELD_NUM_PROVIDER_SPECIFIC_ATTR        UINT64_C(0x1000000)
+#define DAT_PROVIDER_FIELD_PROVIDER_SPECIFIC_ATTR            UINT64_C(0x2000000)
+#define DAT_PROVIDER_FIELD_ALL	UINT64_C(0x3ffffff)
+#endif
 #define DAT_PROVIDER_FIELD_NONE	UINT64_C(0)
 
 /* A structure whose mask is zero may be NULL. */

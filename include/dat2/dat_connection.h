@@ -17,7 +17,9 @@ extern "C" {
 typedef enum dat_connect_flags {
 	DAT_CONNECT_DEFAULT_FLAG,
 	DAT_CONNECT_MULTIPATH_FLAG,
+#if DAT_VERSION_MAJOR >= 2
 	DAT_CONNECT_MULTIPATH_REQUIRED_FLAG
+#endif
 } DAT_CONNECT_FLAGS;
 
 #define DAT_CONNECT_MULTIPATH_REQUESTED_FLAG	DAT_CONNECT_MULTIPATH_FLAG
@@ -28,9 +30,11 @@ DAT_RETURN dat_ep_connect(DAT_EP_HANDLE ep, DAT_IA_ADDRESS_PTR address, DAT_CONN
 /* Connects to the address and qualifier that @model is connected to. */
 DAT_RETURN dat_ep_dup_connect(DAT_EP_HANDLE ep, DAT_EP_HANDLE model, DAT_TIMEOUT timeout,
 			      DAT_COUNT size, const DAT_PVOID data, DAT_QOS qos);
+#if DAT_VERSION_MAJOR >= 2
 /* The port in @address takes the place of a qualifier. */
 DAT_RETURN dat_ep_common_connect(DAT_EP_HANDLE ep, DAT_IA_ADDRESS_PTR address, DAT_TIMEOUT timeout,
 				 DAT_COUNT size, const DAT_PVOID data);
+#endif
 /* A graceful disconnect lets posted requests finish. An abrupt one flushes them. */
 DAT_RETURN dat_ep_disconnect(DAT_EP_HANDLE ep, DAT_CLOSE_FLAGS flags);
 
@@ -85,6 +89,7 @@ DAT_RETURN dat_rsp_create(DAT_IA_HANDLE ia, DAT_CONN_QUAL qualifier, DAT_EP_HAND
 DAT_RETURN dat_rsp_query(DAT_RSP_HANDLE rsp, DAT_RSP_PARAM_MASK mask, DAT_RSP_PARAM *param);
 DAT_RETURN dat_rsp_free(DAT_RSP_HANDLE rsp);
 
+#if DAT_VERSION_MAJOR >= 2
 typedef struct dat_csp_param {
 	DAT_IA_HANDLE ia_handle;
 	DAT_COMM *comm;
@@ -105,6 +110,7 @@ DAT_RETURN dat_csp_create(DAT_IA_HANDLE ia, DAT_COMM *comm, DAT_IA_ADDRESS_PTR a
 			  DAT_EVD_HANDLE evd, DAT_CSP_HANDLE *csp);
 DAT_RETURN dat_csp_query(DAT_CSP_HANDLE csp, DAT_CSP_PARAM_MASK mask, DAT_CSP_PARAM *param);
 DAT_RETURN dat_csp_free(DAT_CSP_HANDLE csp);
+#endif
 
 /* The pointers are valid until the request is answered. */
 typedef struct dat_cr_param {
@@ -127,7 +133,11 @@ typedef enum dat_cr_param_mask {
 DAT_RETURN dat_cr_query(DAT_CR_HANDLE cr, DAT_CR_PARAM_MASK mask, DAT_CR_PARAM *param);
 /* Each of these three answers ends the CR's handle. */
 DAT_RETURN dat_cr_accept(DAT_CR_HANDLE cr, DAT_EP_HANDLE ep, DAT_COUNT size, const DAT_PVOID data);
+#if DAT_VERSION_MAJOR >= 2
 DAT_RETURN dat_cr_reject(DAT_CR_HANDLE cr, DAT_COUNT size, const DAT_PVOID data);
+#else
+DAT_RETURN dat_cr_reject(DAT_CR_HANDLE cr);
+#endif
 /* Passes the request to the service point that has @qualifier. */
 DAT_RETURN dat_cr_handoff(DAT_CR_HANDLE cr, DAT_CONN_QUAL qualifier);
 

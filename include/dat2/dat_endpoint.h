@@ -12,7 +12,9 @@ extern "C" {
 
 typedef enum dat_service_type {
 	DAT_SERVICE_TYPE_RC,		/* A reliable connection */
+#if DAT_VERSION_MAJOR >= 2
 	DAT_SERVICE_TYPE_EXTENSION_BASE
+#endif
 } DAT_SERVICE_TYPE;
 
 /* A request is any DTO but a receive. An "iov" limit counts the segments of one DTO. */
@@ -53,8 +55,10 @@ typedef enum dat_ep_state {
 	DAT_EP_STATE_DISCONNECT_PENDING,
 	DAT_EP_STATE_DISCONNECTED,
 	DAT_EP_STATE_COMPLETION_PENDING,
+#if DAT_VERSION_MAJOR >= 2
 	DAT_EP_STATE_CONNECTED_SINGLE_PATH,
 	DAT_EP_STATE_CONNECTED_MULTI_PATH
+#endif
 } DAT_EP_STATE;
 
 #define DAT_EP_STATE_ERROR	DAT_EP_STATE_DISCONNECTED
@@ -62,7 +66,9 @@ typedef enum dat_ep_state {
 typedef struct dat_ep_param {
 	DAT_IA_HANDLE ia_handle;
 	DAT_EP_STATE ep_state;
+#if DAT_VERSION_MAJOR >= 2
 	DAT_COMM comm;
+#endif
 	DAT_IA_ADDRESS_PTR local_ia_address_ptr;
 	DAT_PORT_QUAL local_port_qual;
 	DAT_IA_ADDRESS_PTR remote_ia_address_ptr;
@@ -78,6 +84,7 @@ typedef struct dat_ep_param {
 typedef DAT_UINT64 DAT_EP_PARAM_MASK;
 #define DAT_EP_FIELD_IA_HANDLE                               UINT64_C(0x1)
 #define DAT_EP_FIELD_EP_STATE                                UINT64_C(0x2)
+#if DAT_VERSION_MAJOR >= 2
 #define DAT_EP_FIELD_COMM                                    UINT64_C(0x4)
 #define DAT_EP_FIELD_LOCAL_IA_ADDRESS_PTR                    UINT64_C(0x8)
 #define DAT_EP_FIELD_LOCAL_PORT_QUAL                         UINT64_C(0x10)
@@ -88,6 +95,19 @@ typedef DAT_UINT64 DAT_EP_PARAM_MASK;
 #define DAT_EP_FIELD_REQUEST_EVD_HANDLE                      UINT64_C(0x200)
 #define DAT_EP_FIELD_CONNECT_EVD_HANDLE                      UINT64_C(0x400)
 #define DAT_EP_FIELD_SRQ_HANDLE                              UINT64_C(0x800)
+#define DAT_EP_FIELD_ALL	UINT64_C(0x7fffffff)
+#else
+#define DAT_EP_FIELD_LOCAL_IA_ADDRESS_PTR                    UINT64_C(0x4)
+#define DAT_EP_FIELD_LOCAL_PORT_QUAL                         UINT64_C(0x8)
+#define DAT_EP_FIELD_REMOTE_IA_ADDRESS_PTR                   UINT64_C(0x10)
+#define DAT_EP_FIELD_REMOTE_PORT_QUAL                        UINT64_C(0x20)
+#define DAT_EP_FIELD_PZ_HANDLE                               UINT64_C(0x40)
+#define DAT_EP_FIELD_RECV_EVD_HANDLE                         UINT64_C(0x80)
+#define DAT_EP_FIELD_REQUEST_EVD_HANDLE                      UINT64_C(0x100)
+#define DAT_EP_FIELD_CONNECT_EVD_HANDLE                      UINT64_C(0x200)
+#define DAT_EP_FIELD_SRQ_HANDLE                              UINT64_C(0x400)
+#define DAT_EP_FIELD_ALL	UINT64_C(0x7ffff7ff)
+#endif
 #define DAT_EP_FIELD_EP_ATTR_SERVICE_TYPE                    UINT64_C(0x1000)
 #define DAT_EP_FIELD_EP_ATTR_MAX_MESSAGE_SIZE                UINT64_C(0x2000)
 #define DAT_EP_FIELD_EP_ATTR_MAX_RDMA_SIZE                   UINT64_C(0x4000)
@@ -108,7 +128,6 @@ typedef DAT_UINT64 DAT_EP_PARAM_MASK;
 #define DAT_EP_FIELD_EP_ATTR_NUM_PROVIDER_ATTR               UINT64_C(0x20000000)
 #define DAT_EP_FIELD_EP_ATTR_PROVIDER_SPECIFIC_ATTR          UINT64_C(0x40000000)
 #define DAT_EP_FIELD_EP_ATTR_ALL	UINT64_C(0x7ffff000)
-#define DAT_EP_FIELD_ALL		UINT64_C(0x7fffffff)
 
 /* With @attr NULL, the provider chooses. */
 DAT_RETURN dat_ep_create(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE recv_evd,
@@ -135,21 +154,25 @@ DAT_RETURN dat_ep_post_recv(DAT_EP_HANDLE ep, DAT_COUNT count, DAT_LMR_TRIPLET *
 			    DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags);
 DAT_RETURN dat_ep_post_send(DAT_EP_HANDLE ep, DAT_COUNT count, DAT_LMR_TRIPLET *local,
 			    DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags);
+#if DAT_VERSION_MAJOR >= 2
 /* If @invalidate is true, the message also revokes the peer's @context. */
 DAT_RETURN dat_ep_post_send_with_invalidate(DAT_EP_HANDLE ep, DAT_COUNT count,
 					    DAT_LMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
 					    DAT_COMPLETION_FLAGS flags, DAT_BOOLEAN invalidate,
 					    DAT_RMR_CONTEXT context);
+#endif
 DAT_RETURN dat_ep_post_rdma_write(DAT_EP_HANDLE ep, DAT_COUNT count, DAT_LMR_TRIPLET *local,
 				  DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
 				  DAT_COMPLETION_FLAGS flags);
 DAT_RETURN dat_ep_post_rdma_read(DAT_EP_HANDLE ep, DAT_COUNT count, DAT_LMR_TRIPLET *local,
 				 DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
 				 DAT_COMPLETION_FLAGS flags);
+#if DAT_VERSION_MAJOR >= 2
 /* Reads into local memory that an RMR context names. */
 DAT_RETURN dat_ep_post_rdma_read_to_rmr(DAT_EP_HANDLE ep, const DAT_RMR_TRIPLET *local,
 					DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
 					DAT_COMPLETION_FLAGS flags);
+#endif
 
 #define DAT_WATERMARK_INFINITE	((DAT_COUNT)~0)
 #define DAT_HW_DEFAULT		DAT_WATERMARK_INFINITE
@@ -161,9 +184,14 @@ DAT_RETURN dat_ep_recv_query(DAT_EP_HANDLE ep, DAT_COUNT *held, DAT_COUNT *span)
 DAT_RETURN dat_ep_set_watermark(DAT_EP_HANDLE ep, DAT_COUNT soft, DAT_COUNT hard);
 
 typedef enum dat_srq_state {
+#if DAT_VERSION_MAJOR >= 2
 	DAT_SRQ_STATE_ERROR,
 	DAT_SRQ_STATE_OPERATIONAL,
 	DAT_SRQ_STATE_SHUTDOWN
+#else
+	DAT_SRQ_STATE_OPERATIONAL,
+	DAT_SRQ_STATE_ERROR
+#endif
 } DAT_SRQ_STATE;
 
 typedef struct dat_srq_attr {

@@ -8,6 +8,7 @@
 #define _DAT_ERROR_H_
 
 #include "dat_platform_specific.h"
+#include "udat_config.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,7 +26,7 @@ typedef DAT_UINT32 DAT_RETURN;
 #define DAT_GET_TYPE(result)	((DAT_UINT32)(result) & DAT_TYPE_MASK)
 #define DAT_GET_SUBTYPE(result)	((DAT_UINT32)(result) & DAT_SUBTYPE_MASK)
 
-typedef enum dat_return_type {
+__extension__ typedef enum dat_return_type {
 	DAT_SUCCESS = 0,
 	DAT_ABORT = 0x10000,			/* What was waited on has been destroyed */
 	DAT_CONN_QUAL_IN_USE = 0x20000,
@@ -47,11 +48,15 @@ typedef enum dat_return_type {
 	DAT_INVALID_ADDRESS = 0x120000,
 	DAT_INTERRUPTED_CALL = 0x130000,	/* By a signal */
 	DAT_CONN_QUAL_UNAVAILABLE = 0x140000,	/* None is free */
+#if DAT_VERSION_MAJOR >= 2
 	DAT_RESERVED_LMR = 0x150000,
 	DAT_PORT_IN_USE = 0x160000,
 	DAT_COMM_NOT_SUPPORTED = 0x170000,
 	DAT_EXTENSION_BASE = 0x10000000,
 	DAT_NOT_IMPLEMENTED = 0x3fff0000
+#else
+	DAT_NOT_IMPLEMENTED = 0xffff0000
+#endif
 } DAT_RETURN_TYPE;
 
 #define DAT_NAME_NOT_FOUND	DAT_PROVIDER_NOT_FOUND
@@ -87,7 +92,9 @@ typedef enum dat_return_subtype {
 	DAT_INVALID_HANDLE_EVD_CONN,
 	DAT_INVALID_HANDLE_EVD_ASYNC,
 	DAT_INVALID_HANDLE_SRQ,
+#if DAT_VERSION_MAJOR >= 2
 	DAT_INVALID_HANDLE_CSP,
+#endif
 
 	/* Which handle or other argument is bad, by its position */
 	DAT_INVALID_HANDLE1,
@@ -153,7 +160,9 @@ typedef enum dat_return_subtype {
 	DAT_INVALID_STATE_SRQ_OPERATIONAL,
 	DAT_INVALID_STATE_SRQ_ERROR,
 	DAT_INVALID_STATE_SRQ_IN_USE,
+#if DAT_VERSION_MAJOR >= 2
 	DAT_INVALID_STATE_SRQ_SHUTDOWN,
+#endif
 
 	/* The access that was refused */
 	DAT_PRIVILEGES_READ,

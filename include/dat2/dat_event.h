@@ -30,15 +30,19 @@ typedef enum dat_event_number {
 	DAT_ASYNC_ERROR_TIMED_OUT,
 	DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR,
 
+	DAT_SOFTWARE_EVENT = 0x10001,
+
+#if DAT_VERSION_MAJOR >= 2
 	DAT_HA_DOWN_TO_1 = 0x8101,			/* One path is left */
 	DAT_HA_UP_TO_MULTI_PATH,
 
-	DAT_SOFTWARE_EVENT = 0x10001,
 	DAT_EXTENSION_EVENT = 0x20000,
 	DAT_IB_EXTENSION_RANGE_BASE = 0x40000,
 	DAT_IW_EXTENSION_RANGE_BASE = 0x80000
+#endif
 } DAT_EVENT_NUMBER;
 
+#if DAT_VERSION_MAJOR >= 2
 typedef enum dat_dtos {
 	DAT_DTO_SEND,
 	DAT_DTO_RDMA_WRITE,
@@ -50,6 +54,7 @@ typedef enum dat_dtos {
 	DAT_DTO_LMR_INVALIDATE,
 	DAT_DTO_EXTENSION_BASE
 } DAT_DTOS;
+#endif
 
 typedef enum dat_dto_completion_status {
 	DAT_DTO_SUCCESS,
@@ -64,7 +69,9 @@ typedef enum dat_dto_completion_status {
 	DAT_DTO_ERR_RECEIVER_NOT_READY,
 	DAT_DTO_ERR_PARTIAL_PACKET,
 	DAT_RMR_OPERATION_FAILED,
+#if DAT_VERSION_MAJOR >= 2
 	DAT_DTO_ERR_LOCAL_MM_ERROR
+#endif
 } DAT_DTO_COMPLETION_STATUS;
 
 /* Names from earlier versions of DAT */
@@ -79,8 +86,10 @@ typedef struct dat_dto_completion_event_data {
 	DAT_DTO_COOKIE user_cookie;
 	DAT_DTO_COMPLETION_STATUS status;
 	DAT_SEG_LENGTH transfered_length;
+#if DAT_VERSION_MAJOR >= 2
 	DAT_DTOS operation;
 	DAT_RMR_CONTEXT rmr_context;	/* What DAT_DTO_RECEIVE_WITH_INVALIDATE revoked */
+#endif
 } DAT_DTO_COMPLETION_EVENT_DATA;
 
 typedef struct dat_rmr_bind_completion_event_data {
@@ -100,7 +109,9 @@ typedef struct dat_cr_arrival_event_data {
 	DAT_IA_ADDRESS_PTR local_ia_address_ptr;
 	DAT_CONN_QUAL conn_qual;
 	DAT_CR_HANDLE cr_handle;
+#if DAT_VERSION_MAJOR >= 2
 	DAT_BOOLEAN truncate_flag;	/* Some private data was cut off */
+#endif
 } DAT_CR_ARRIVAL_EVENT_DATA;
 
 typedef struct dat_connection_event_data {
@@ -166,7 +177,9 @@ typedef struct dat_event {
 	DAT_EVENT_NUMBER event_number;
 	DAT_EVD_HANDLE evd_handle;
 	DAT_EVENT_DATA event_data;
+#if DAT_VERSION_MAJOR >= 2
 	DAT_UINT64 event_extension_data[8];	/* A DAT_IB_EXTENSION_EVENT_DATA */
+#endif
 } DAT_EVENT;
 
 /* The streams of events that an EVD takes */
@@ -247,6 +260,7 @@ typedef struct dat_os_wait_proxy_agent {
 #define DAT_OS_WAIT_PROXY_AGENT_NULL	((DAT_OS_WAIT_PROXY_AGENT){ NULL, NULL })
 #endif
 
+#if DAT_VERSION_MAJOR >= 2
 typedef enum dat_proxy_type {
 	DAT_PROXY_TYPE_NONE,
 	DAT_PROXY_TYPE_AGENT,
@@ -270,15 +284,31 @@ typedef enum dat_cno_param_mask {
 	DAT_CNO_FIELD_PROXY,
 	DAT_CNO_FIELD_ALL
 } DAT_CNO_PARAM_MASK;
+#else
+typedef struct dat_cno_param {
+	DAT_IA_HANDLE ia_handle;
+	DAT_OS_WAIT_PROXY_AGENT agent;
+} DAT_CNO_PARAM;
+
+typedef enum dat_cno_param_mask {
+	DAT_CNO_FIELD_IA_HANDLE = 0x1,
+	DAT_CNO_FIELD_AGENT = 0x2,
+	DAT_CNO_FIELD_ALL = 0x3
+} DAT_CNO_PARAM_MASK;
+#endif
 
 DAT_RETURN dat_cno_create(DAT_IA_HANDLE ia, DAT_OS_WAIT_PROXY_AGENT agent, DAT_CNO_HANDLE *cno);
+#if DAT_VERSION_MAJOR >= 2
 /* Makes a CNO with a descriptor for poll(2), which is readable while the CNO is triggered. */
 DAT_RETURN dat_cno_fd_create(DAT_IA_HANDLE ia, DAT_FD *fd, DAT_CNO_HANDLE *cno);
+#endif
 DAT_RETURN dat_cno_modify_agent(DAT_CNO_HANDLE cno, DAT_OS_WAIT_PROXY_AGENT agent);
 DAT_RETURN dat_cno_query(DAT_CNO_HANDLE cno, DAT_CNO_PARAM_MASK mask, DAT_CNO_PARAM *param);
 /* Both name an EVD that triggered the CNO. The second does not wait. */
 DAT_RETURN dat_cno_wait(DAT_CNO_HANDLE cno, DAT_TIMEOUT timeout, DAT_EVD_HANDLE *evd);
+#if DAT_VERSION_MAJOR >= 2
 DAT_RETURN dat_cno_trigger(DAT_CNO_HANDLE cno, DAT_EVD_HANDLE *evd);
+#endif
 DAT_RETURN dat_cno_free(DAT_CNO_HANDLE cno);
 
 #ifdef __cplusplus

@@ -46,9 +46,13 @@ typedef DAT_UINT64 DAT_PORT_QUAL;	/* The port of one end of a connection */
 
 typedef DAT_UINT64 DAT_VADDR;
 typedef DAT_UINT64 DAT_VLEN;
-typedef DAT_UINT32 DAT_SEG_LENGTH;
 typedef DAT_UINT32 DAT_LMR_CONTEXT;	/* Names a region in a local segment */
 typedef DAT_UINT32 DAT_RMR_CONTEXT;	/* Names a region to a peer */
+#if DAT_VERSION_MAJOR >= 2
+typedef DAT_UINT32 DAT_SEG_LENGTH;
+#else
+typedef DAT_VLEN DAT_SEG_LENGTH;
+#endif
 
 typedef enum dat_qos {
 	DAT_QOS_BEST_EFFORT = 0,
@@ -72,7 +76,9 @@ typedef enum dat_completion_flags {
 	DAT_COMPLETION_UNSIGNALLED_FLAG = 0x4,		/* An event that wakes no waiter */
 	DAT_COMPLETION_BARRIER_FENCE_FLAG = 0x8,	/* Starts after earlier reads have ended */
 	DAT_COMPLETION_EVD_THRESHOLD_FLAG = 0x10,	/* A wait's threshold decides on waking */
+#if DAT_VERSION_MAJOR >= 2
 	DAT_COMPLETION_LMR_INVALIDATE_FENCE_FLAG = 0x20
+#endif
 } DAT_COMPLETION_FLAGS;
 
 typedef DAT_PVOID DAT_HANDLE;
@@ -103,8 +109,10 @@ typedef enum dat_handle_type {
 	DAT_HANDLE_TYPE_RSP,
 	DAT_HANDLE_TYPE_CNO,
 	DAT_HANDLE_TYPE_SRQ,
+#if DAT_VERSION_MAJOR >= 2
 	DAT_HANDLE_TYPE_CSP,
 	DAT_HANDLE_TYPE_EXTENSION_BASE
+#endif
 } DAT_HANDLE_TYPE;
 
 DAT_RETURN dat_get_handle_type(DAT_HANDLE handle, DAT_HANDLE_TYPE *type);
@@ -113,6 +121,7 @@ DAT_RETURN dat_get_handle_type(DAT_HANDLE handle, DAT_HANDLE_TYPE *type);
 DAT_RETURN dat_set_consumer_context(DAT_HANDLE handle, DAT_CONTEXT context);
 DAT_RETURN dat_get_consumer_context(DAT_HANDLE handle, DAT_CONTEXT *context);
 
+#if DAT_VERSION_MAJOR >= 2
 typedef int DAT_EXTENDED_OP;
 
 /* An operation with one of these bits opens or closes an IA. */
@@ -121,6 +130,7 @@ typedef int DAT_EXTENDED_OP;
 
 /* Carries the calls of <dat2/dat_ib_extensions.h> to the provider. */
 DAT_RETURN dat_extension_op(DAT_HANDLE handle, DAT_EXTENDED_OP op, ...);
+#endif
 
 #ifdef __cplusplus
 }

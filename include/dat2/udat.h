@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* Part of daplt. Its installer tells its own files by that word. */
 /*
- * The DAT 2.0 interface for programs in user space. Link with -ldat2.
+ * The DAT interface for programs in user space: version 2.0 as <dat2/udat.h>, linked
+ * with -ldat2, and version 1.2 as <dat/udat.h>, linked with -ldat.
  *
  * A program opens an interface adapter (IA) by name, and creates in it:
  *

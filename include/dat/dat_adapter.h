@@ -1,0 +1,1 @@
+../dat2/dat_adapter.h
