@@ -94,14 +94,16 @@ void daplt_wire_read_request(struct rdma_cm_id *id, const struct rdma_cm_event *
 	daplt_detail_set_data(detail, data, length);
 }
 
-/*
- * A destroyed cm_id gives the same reason as a consumer, and on siw so does a
- * reset, but neither sends any data. Data without the header is a plain
- * rdma_cm program's.
- */
+/* On iWARP a reset looks like a reject, and so in SIDR does a destroyed cm_id, but for the data. */
+static bool wire_has_data(const struct daplt_conn_event *event)
+{
+	return event->data && memchr_inv(event->data, 0, event->length);
+}
+
+/* Data without the header is a plain rdma_cm program's, or the zeroes of a DAT 1.2 provider. */
 static enum daplt_conn_event_type wire_read_reject(struct daplt_conn_event *event, bool by_consumer)
 {
-	if (!by_consumer || !event->data || !memchr_inv(event->data, 0, event->length)) {
+	if (!by_consumer) {
 		event->length = 0;
 		return DAPLT_CONN_REJ;
 	}
@@ -122,7 +124,8 @@ static enum daplt_conn_event_type wire_read_datagram(struct rdma_cm_event *from,
 		return DAPLT_CONN_ESTABLISHED;
 	}
 	if (from->status > 0)
-		return wire_read_reject(event, from->status == IB_SIDR_REJECT);
+		return wire_read_reject(event, from->status == IB_SIDR_REJECT &&
+					wire_has_data(event));
 	return DAPLT_CONN_UNREACHABLE;
 }
 
@@ -155,7 +158,8 @@ static enum daplt_conn_event_type wire_read_connection(struct rdma_cm_id *id,
 		event->reads_out = param->responder_resources;
 		return DAPLT_CONN_ESTABLISHED;
 	case RDMA_CM_EVENT_REJECTED:
-		return wire_read_reject(event, iwarp || from->status == IB_CM_REJ_CONSUMER_DEFINED);
+		return wire_read_reject(event, iwarp ? wire_has_data(event) :
+					from->status == IB_CM_REJ_CONSUMER_DEFINED);
 	case RDMA_CM_EVENT_DISCONNECTED:
 		return DAPLT_CONN_CLOSED;
 	case RDMA_CM_EVENT_CONNECT_ERROR:

@@ -222,13 +222,14 @@ TEST(rdmacm_rejects_with_data)
 	expect_private_data(got.private_data, got.private_data_size, longest, longest);
 }
 
+/* So does OFA's DAT 1.2 provider. On iWARP that cannot be told from a reset. */
 TEST(rdmacm_rejects_without_data)
 {
 	struct mixed mixed;
 
 	dat_connects(&mixed, 0);
 	EXPECT_SYS(rdma_reject(mixed.id, NULL, 0));
-	EXPECT_OUTCOME(mixed.node.conn_evd, mixed.ep, NON_PEER_REJECTED);
+	EXPECT_OUTCOME(mixed.node.conn_evd, mixed.ep, IWARP ? NON_PEER_REJECTED : PEER_REJECTED);
 }
 
 static void accept_unconfirmed(struct mixed *mixed)
