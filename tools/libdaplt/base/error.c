@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The one place where an error becomes a DAT_RETURN. */
+#include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/lock.h"
 
 static const struct meaning {
 	int error;
@@ -67,4 +70,48 @@ DAT_RETURN from_errno(int error)
 	if (limit)
 		fprintf(stderr, "daplt: %s\n", limit);
 	return errno_result(error);
+}
+
+/* One write, so that the lines of several threads or processes do not mix. */
+static __printf(2, 0) void refusal_print(const char *call, const char *format, va_list arguments)
+{
+	char text[256];
+
+	uncancellable();
+	vsnprintf(text, sizeof(text), format, arguments);
+	fprintf(stderr, "daplt: dat_%s: %s\n", call, text);
+}
+
+DAT_RETURN refuse_with(DAT_RETURN result, const char *call, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	refusal_print(call, format, arguments);
+	va_end(arguments);
+	return result;
+}
+
+DAT_RETURN refuse(struct argument argument, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	refusal_print(argument.call, format, arguments);
+	va_end(arguments);
+	return bad_argument(argument.position);
+}
+
+DAT_RETURN refuse_null(struct argument argument, const char *name)
+{
+	return refuse(argument, "%s must not be NULL", name);
+}
+
+DAT_RETURN check_range(struct argument argument, const char *name, int64_t value, int64_t lowest,
+		       int64_t highest)
+{
+	if (value >= lowest && value <= highest)
+		return DAT_SUCCESS;
+	return refuse(argument, "%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64, name,
+		      value, lowest, highest);
 }

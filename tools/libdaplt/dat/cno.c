@@ -9,9 +9,6 @@
 #include "dat/cno.h"
 #include "dat/wait.h"
 
-/* The header's DAT_CNO_FIELD_ALL is a bit of its own, not the union of the others. */
-#define KNOWN_FIELDS (DAT_CNO_FIELD_PROXY | DAT_CNO_FIELD_ALL)
-
 static void cno_free_object(struct object *object)
 {
 	if (object->handle)
@@ -151,8 +148,6 @@ DAT_RETURN cno_modify_agent(DAT_CNO_HANDLE handle, DAT_OS_WAIT_PROXY_AGENT agent
 
 	if (!cno)
 		return invalid_handle(&cno_kind);
-	if (!agent.proxy_agent_func && agent.instance_data)
-		return bad_argument(2);
 	guard(&cno->base.lock);
 	if (agent.proxy_agent_func && !cno->has_thread)
 		error = cno_start_thread(cno);
@@ -195,7 +190,8 @@ static DAT_RETURN cno_new(DAT_IA_HANDLE ia_handle, DAT_FD *fd, DAT_CNO_HANDLE *h
 	if (!ia)
 		return invalid_handle(&ia_kind);
 	if (!handle)
-		return bad_argument(3);
+		return refuse_null((struct argument){ fd ? "cno_fd_create" : "cno_create", 3 },
+				   "cno_handle");
 	ia_guard(ia);
 	cno = object_new(&cno_kind, ia);
 	result = ia_check(ia) ?: from_errno(cno ? cno_init(cno) : ENOMEM);
@@ -223,18 +219,17 @@ DAT_RETURN cno_create(DAT_IA_HANDLE ia_handle, DAT_OS_WAIT_PROXY_AGENT agent,
 
 DAT_RETURN cno_fd_create(DAT_IA_HANDLE ia_handle, DAT_FD *fd, DAT_CNO_HANDLE *handle)
 {
-	return fd ? cno_new(ia_handle, fd, handle) : bad_argument(2);
+	return fd ? cno_new(ia_handle, fd, handle) : refuse_null(ARGUMENT(2), "fd");
 }
 
 DAT_RETURN cno_query(DAT_CNO_HANDLE handle, DAT_CNO_PARAM_MASK mask, DAT_CNO_PARAM *param)
 {
 	struct cno *cno __held = object_get(handle, &cno_kind);
-	DAT_RETURN result = check_query(mask, KNOWN_FIELDS, param);
 
 	if (!cno)
 		return invalid_handle(&cno_kind);
-	if (result)
-		return result;
+	if (!param)
+		return refuse_null(ARGUMENT(3), "param");
 	*param = (DAT_CNO_PARAM) { .ia_handle = ia_public_handle(cno->base.ia) };
 	guard(&cno->base.lock);
 	if (cno->agent.proxy_agent_func) {
@@ -255,7 +250,7 @@ DAT_RETURN cno_wait(DAT_CNO_HANDLE handle, DAT_TIMEOUT timeout, DAT_EVD_HANDLE *
 	if (!cno)
 		return invalid_handle(&cno_kind);
 	if (!evd)
-		return bad_argument(3);
+		return refuse_null(ARGUMENT(3), "evd_handle");
 	mutex_lock(&cno->base.lock);
 	cno->waiters++;
 	mutex_unlock(&cno->base.lock);
@@ -278,9 +273,7 @@ DAT_RETURN cno_wait(DAT_CNO_HANDLE handle, DAT_TIMEOUT timeout, DAT_EVD_HANDLE *
 
 DAT_RETURN cno_trigger(DAT_CNO_HANDLE handle, DAT_EVD_HANDLE *evd)
 {
-	DAT_RETURN result = cno_wait(handle, 0, evd);
-
-	return result == bad_argument(3) ? bad_argument(2) : result;
+	return evd ? cno_wait(handle, 0, evd) : refuse_null(ARGUMENT(2), "evd_handle");
 }
 
 DAT_RETURN cno_free(DAT_CNO_HANDLE handle)

@@ -6,15 +6,14 @@
 #include "verbs/state.h"
 
 #define MAX_REPLACEMENTS 4
-#define KNOWN_CONNECT_FLAGS \
-	(DAT_CONNECT_MULTIPATH_REQUESTED_FLAG | DAT_CONNECT_MULTIPATH_REQUIRED_FLAG)
 
-/* @position is that of the size among the call's arguments; the data follows it. */
-DAT_RETURN check_private_data(DAT_COUNT size, const void *data, uint32_t limit, int position)
+/* In every call the data follows its size. */
+DAT_RETURN check_private_data(DAT_COUNT size, const void *data, uint32_t limit,
+			      struct argument size_argument)
 {
-	if (!in_range(size, 0, limit))
-		return bad_argument(position);
-	return size && !data ? bad_argument(position + 1) : DAT_SUCCESS;
+	if (size > 0 && !data)
+		return refuse_null(argument_after(size_argument), "private_data");
+	return check_range(size_argument, "private_data_size", size, 0, limit);
 }
 
 static int ep_try_start(struct ep *ep, unsigned long number, void *argument,
@@ -63,10 +62,10 @@ int ep_start(struct ep *ep, unsigned long number, void *argument, struct daplt_c
 	return error;
 }
 
-/* @position is that of the time-out among the call's arguments; the private data follows it. */
+/* In every call the private data follows the time-out. */
 static DAT_RETURN connect_start(struct ep *ep, const struct daplt_address *address,
 				DAT_CONN_QUAL qualifier, DAT_TIMEOUT timeout, DAT_COUNT size,
-				const void *data, int position)
+				const void *data, struct argument timeout_argument)
 {
 	const struct daplt_ia_attr *limits = &ep->base.ia->attr;
 	struct daplt_ep_connect request = COMMAND(ep_connect, .ep = ep->base.handle,
@@ -78,11 +77,11 @@ static DAT_RETURN connect_start(struct ep *ep, const struct daplt_address *addre
 	int error;
 
 	if (!timeout)
-		return bad_argument(position);
+		return refuse(timeout_argument, "timeout must not be 0");
 	ia_guard(ep->base.ia);
 	guard(&ep->base.lock);
 	result = check_private_data(size, data, ep_is_datagram(ep) ? limits->max_datagram_data :
-				    limits->max_connect_data, position + 1);
+				    limits->max_connect_data, argument_after(timeout_argument));
 	if (result)
 		return result;
 	address_set_port(&request.address, qualifier_port(qualifier));
@@ -96,11 +95,13 @@ static DAT_RETURN connect_start(struct ep *ep, const struct daplt_address *addre
 	return DAT_SUCCESS;
 }
 
-static DAT_RETURN connect_bad_address(void)
+static DAT_RETURN connect_bad_address(const char *call, const char *need)
 {
-	return failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_MALFORMED);
+	return refuse_with(failure(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_MALFORMED), call,
+			   "remote_ia_address must be AF_INET or AF_INET6%s", need);
 }
 
+/* Every quality of service is the best effort. */
 DAT_RETURN ep_connect(DAT_EP_HANDLE handle, DAT_IA_ADDRESS_PTR remote, DAT_CONN_QUAL qualifier,
 		      DAT_TIMEOUT timeout, DAT_COUNT size, const DAT_PVOID data, DAT_QOS qos,
 		      DAT_CONNECT_FLAGS flags)
@@ -111,14 +112,15 @@ DAT_RETURN ep_connect(DAT_EP_HANDLE handle, DAT_IA_ADDRESS_PTR remote, DAT_CONN_
 	if (!ep)
 		return invalid_handle(&ep_kind);
 	if (!address_from_socket(&address, remote))
-		return connect_bad_address();
+		return connect_bad_address(__func__, "");
 	if (!qualifier)
-		return bad_argument(3);
-	if (flags & ~KNOWN_CONNECT_FLAGS)
-		return bad_argument(8);
-	if (qos != DAT_QOS_BEST_EFFORT || (flags & DAT_CONNECT_MULTIPATH_REQUIRED_FLAG))
-		return not_supported();
-	return connect_start(ep, &address, qualifier, timeout, size, data, 4);
+		return refuse(ARGUMENT(3), "remote_conn_qual must not be 0");
+	if (flags & ~DAT_CONNECT_MULTIPATH_REQUESTED_FLAG)
+		return refuse_with(flags & DAT_CONNECT_MULTIPATH_REQUIRED_FLAG ? not_supported() :
+				   bad_argument(8), __func__,
+				   "connect_flags is %#x; it must be 0, or only request multipathing",
+				   flags);
+	return connect_start(ep, &address, qualifier, timeout, size, data, ARGUMENT(4));
 }
 
 DAT_RETURN ep_common_connect(DAT_EP_HANDLE handle, DAT_IA_ADDRESS_PTR remote, DAT_TIMEOUT timeout,
@@ -130,8 +132,8 @@ DAT_RETURN ep_common_connect(DAT_EP_HANDLE handle, DAT_IA_ADDRESS_PTR remote, DA
 	if (!ep)
 		return invalid_handle(&ep_kind);
 	if (!address_from_socket(&address, remote) || !address.port)
-		return connect_bad_address();
-	return connect_start(ep, &address, address_port(&address), timeout, size, data, 3);
+		return connect_bad_address(__func__, ", with a port");
+	return connect_start(ep, &address, address_port(&address), timeout, size, data, ARGUMENT(3));
 }
 
 DAT_RETURN ep_dup_connect(DAT_EP_HANDLE handle, DAT_EP_HANDLE model_handle, DAT_TIMEOUT timeout,
@@ -147,12 +149,10 @@ DAT_RETURN ep_dup_connect(DAT_EP_HANDLE handle, DAT_EP_HANDLE model_handle, DAT_
 	result = ep_query(model_handle, DAT_EP_FIELD_ALL, &model);
 	if (result)
 		return result;
-	if (qos != DAT_QOS_BEST_EFFORT)
-		return not_supported();
 	if (model.ep_state != DAT_EP_STATE_CONNECTED ||
 	    !address_from_socket(&address, model.remote_ia_address_ptr))
 		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EP_UNCONNECTED);
-	return connect_start(ep, &address, model.remote_port_qual, timeout, size, data, 3);
+	return connect_start(ep, &address, model.remote_port_qual, timeout, size, data, ARGUMENT(3));
 }
 
 static DAT_RETURN connect_end(struct ep *ep, bool graceful)
@@ -178,11 +178,9 @@ DAT_RETURN ep_disconnect(DAT_EP_HANDLE handle, DAT_CLOSE_FLAGS flags)
 
 	if (!ep)
 		return invalid_handle(&ep_kind);
-	if (flags & ~DAT_CLOSE_GRACEFUL_FLAG)
-		return bad_argument(2);
 	uncancellable();
 	ep_catch_up(ep);
-	result = connect_end(ep, flags);
+	result = connect_end(ep, flags == DAT_CLOSE_GRACEFUL_FLAG);
 	/* If the connection has ended, its work is flushed before this returns. */
 	ep_catch_up(ep);
 	return result;

@@ -4,7 +4,8 @@
 
 #include "dat/ep.h"
 
-DAT_RETURN check_private_data(DAT_COUNT size, const void *data, uint32_t limit, int position);
+DAT_RETURN check_private_data(DAT_COUNT size, const void *data, uint32_t limit,
+			      struct argument size_argument);
 int ep_start(struct ep *ep, unsigned long number, void *argument, struct daplt_conn_param *param);
 
 extern typeof(dat_ep_connect) ep_connect;

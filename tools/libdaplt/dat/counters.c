@@ -106,10 +106,11 @@ static DAT_RETURN counters_get(struct counters *counters, DAT_HANDLE handle)
 static DAT_RETURN counters_read(struct counters *counters, int which, DAT_UINT64 *values,
 				bool reset)
 {
-	if (!in_range(which, 0, counters->number))
-		return bad_argument(2);
-	if (!values)
-		return bad_argument(3);
+	struct argument argument = { "query_counters", 2 };
+	DAT_RETURN result = check_range(argument, "counter", which, 0, counters->number);
+
+	if (result || !values)
+		return result ?: refuse_null(argument_after(argument), "values");
 	guard(&counters->object->lock);
 	for (int i = 0; i < counters->number; i++) {
 		if (which != i && which != counters->number)
@@ -151,7 +152,7 @@ DAT_RETURN counters_sample(DAT_IA_HANDLE handle, int type)
 
 	if (!ia)
 		return invalid_handle(&ia_kind);
-	if (!in_range(type, DCNT_IA_CM, DCNT_IA_DIAG))
-		return bad_argument(2);
-	return type == DCNT_IA_CM ? DAT_SUCCESS : not_supported();
+	return check_range((struct argument){ "extension_op", 2 }, "the counters' type", type,
+			   DCNT_IA_CM, DCNT_IA_DIAG) ?:
+	       type == DCNT_IA_CM ? DAT_SUCCESS : not_supported();
 }

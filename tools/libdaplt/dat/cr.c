@@ -116,7 +116,7 @@ DAT_RETURN cr_query(DAT_CR_HANDLE handle, DAT_CR_PARAM_MASK mask, DAT_CR_PARAM *
 		return invalid_handle(&cr_kind);
 	ia_guard(cr->base.ia);
 	guard(&cr->base.lock);
-	result = check_query(mask, DAT_CR_FIELD_ALL, param) ?: cr_provide_ep(cr);
+	result = param ? cr_provide_ep(cr) : refuse_null(ARGUMENT(3), "param");
 	if (result)
 		return result;
 	*param = (DAT_CR_PARAM) {
@@ -142,7 +142,8 @@ static DAT_RETURN cr_accept_on(struct cr *cr, DAT_EP_HANDLE ep_handle, DAT_COUNT
 	if (!ep)
 		return invalid_handle(&ep_kind);
 	if (cr->ep && cr->ep != ep)
-		return errno_result(EINVAL);
+		return refuse((struct argument){ "cr_accept", 2 },
+			      "ep_handle must be NULL or the endpoint that the request has");
 	guard(&ep->base.lock);
 	error = ep_start(ep, DAPLT_REQUEST_ACCEPT, &request, &request.param);
 	if (error)
@@ -166,7 +167,7 @@ DAT_RETURN cr_accept(DAT_CR_HANDLE handle, DAT_EP_HANDLE ep, DAT_COUNT size, con
 	ia_guard(cr->base.ia);
 	guard(&cr->base.lock);
 	return check_private_data(size, data, cr_is_datagram(cr) ? limits->max_datagram_data :
-				  limits->max_accept_data, 3) ?:
+				  limits->max_accept_data, ARGUMENT(3)) ?:
 	       cr_provide_ep(cr) ?: cr_accept_on(cr, ep ?: cr->ep, size, data);
 }
 
@@ -195,7 +196,7 @@ DAT_RETURN cr_reject(DAT_CR_HANDLE handle, DAT_COUNT size, const DAT_PVOID data)
 		return invalid_handle(&cr_kind);
 	limits = &cr->base.ia->attr;
 	return check_private_data(size, data, cr_is_datagram(cr) ? limits->max_datagram_data :
-				  limits->max_reject_data, 2) ?:
+				  limits->max_reject_data, ARGUMENT(2)) ?:
 	       cr_answer(cr, DAPLT_REQUEST_REJECT,
 			 &COMMAND(request_reject, .request = cr->arrival.event.cookie,
 				  .data = size ? to_u64(data) : 0, .data_length = size));

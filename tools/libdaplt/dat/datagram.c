@@ -188,7 +188,8 @@ static DAT_RETURN peer_free(DAT_EP_HANDLE handle, void *pointer, bool address)
 		return invalid_handle(&ep_kind);
 	peer = peer_find(ep, pointer);
 	if (!peer || !(address ? peer->has_address : peer->has_data))
-		return bad_argument(2);
+		return refuse((struct argument){ address ? "ib_ud_ah_free" : "ib_ud_cm_free", 2 },
+			      "the endpoint has no such peer, or it has been freed");
 	peer_drop(peer, address, !address);
 	return DAT_SUCCESS;
 }

@@ -161,8 +161,8 @@ static int ep_init(struct ep *ep, uint64_t for_request)
 	return error;
 }
 
-static DAT_RETURN ep_new(struct ia *ia, const DAT_EP_PARAM *param, uint64_t for_request,
-			 bool implicit, DAT_EP_HANDLE *handle)
+static DAT_RETURN ep_new(struct ia *ia, const DAT_EP_PARAM *param, struct argument argument,
+			 uint64_t for_request, bool implicit, DAT_EP_HANDLE *handle)
 {
 	struct ep *ep __held = object_new(&ep_kind, ia);
 	DAT_RETURN result;
@@ -171,22 +171,26 @@ static DAT_RETURN ep_new(struct ia *ia, const DAT_EP_PARAM *param, uint64_t for_
 		return from_errno(ENOMEM);
 	ep->base.implicit = implicit;
 	ia_guard(ia);
-	result = ep_config_init(&ep->config, ia, param) ?: ia_check(ia) ?:
+	result = ep_config_init(&ep->config, ia, param, argument) ?: ia_check(ia) ?:
 		 from_errno(ep_init(ep, for_request));
 	return object_finish(&ep->base, result, handle, DCNT_IA_EP_CREATE);
 }
 
 static DAT_RETURN ep_new_for_consumer(DAT_IA_HANDLE ia_handle, DAT_EP_PARAM *param,
-				      const DAT_EP_ATTR *attr, DAT_EP_HANDLE *handle)
+				      const DAT_EP_ATTR *attr, struct argument attr_argument,
+				      DAT_EP_HANDLE *handle)
 {
 	struct ia *ia __held = object_get(ia_handle, &ia_kind);
 
 	if (!ia)
 		return invalid_handle(&ia_kind);
 	if (!handle)
-		return bad_argument(param->srq_handle ? 8 : 7);
+		return refuse_null(argument_after(attr_argument), "ep_handle");
 	param->ep_attr = attr ? *attr : ep_default_attr(ia);
-	return ep_new(ia, param, 0, false, handle);
+	/* Without an SRQ, programs leave this unset. */
+	if (!param->srq_handle)
+		param->ep_attr.srq_soft_hw = DAT_WATERMARK_INFINITE;
+	return ep_new(ia, param, attr_argument, 0, false, handle);
 }
 
 DAT_RETURN ep_create(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE recv_evd,
@@ -200,7 +204,7 @@ DAT_RETURN ep_create(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE recv_evd
 		.connect_evd_handle = connect_evd,
 	};
 
-	return ep_new_for_consumer(ia, &param, attr, handle);
+	return ep_new_for_consumer(ia, &param, attr, ARGUMENT(6), handle);
 }
 
 DAT_RETURN ep_create_with_srq(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE recv_evd,
@@ -217,13 +221,15 @@ DAT_RETURN ep_create_with_srq(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE
 
 	if (!srq)
 		return invalid_handle(&srq_kind);
-	return attr ? ep_new_for_consumer(ia, &param, attr, handle) : bad_argument(7);
+	return ep_new_for_consumer(ia, &param, attr, ARGUMENT(7), handle);
 }
 
 /* The endpoint of an RSP that was given none. */
 DAT_RETURN ep_create_for_rsp(struct ia *ia, DAT_EP_HANDLE *handle)
 {
-	return ep_new(ia, &(DAT_EP_PARAM) { .ep_attr = ep_default_attr(ia) }, 0, true, handle);
+	DAT_EP_PARAM param = { .ep_attr = ep_default_attr(ia) };
+
+	return ep_new(ia, &param, (struct argument){ "rsp_create", 3 }, 0, true, handle);
 }
 
 /* The endpoint of a DAT_PSP_PROVIDER_FLAG request, with read depths to match the initiator's. */
@@ -237,7 +243,8 @@ DAT_RETURN ep_create_for_request(struct ia *ia, const struct daplt_ring_entry *r
 		param.ep_attr.service_type = (DAT_SERVICE_TYPE)DAT_IB_SERVICE_TYPE_UD;
 	param.ep_attr.max_rdma_read_in = MIN(request->detail.reads_out, limits->max_reads_in);
 	param.ep_attr.max_rdma_read_out = MIN(request->detail.reads_in, limits->max_reads_out);
-	return ep_new(ia, &param, request->event.cookie, true, handle);
+	return ep_new(ia, &param, (struct argument){ "cr_accept", 2 }, request->event.cookie, true,
+		      handle);
 }
 
 /* Returns the endpoint locked, with its QP as far on as the state in @answer; or NULL. */
@@ -268,13 +275,12 @@ DAT_RETURN ep_query(DAT_EP_HANDLE handle, DAT_EP_PARAM_MASK mask, DAT_EP_PARAM *
 {
 	struct daplt_ep_query answer;
 	struct ep *ep __locked = ep_lock_current(handle, &answer);
-	DAT_RETURN result = check_query(mask, DAT_EP_FIELD_ALL, param);
 	union socket_address local, remote;
 
 	if (!ep)
 		return invalid_handle(&ep_kind);
-	if (result)
-		return result;
+	if (!param)
+		return refuse_null(ARGUMENT(3), "param");
 
 	if (answer.out_local.family)
 		address_to_socket(&local, &answer.out_local);
@@ -364,13 +370,15 @@ static void ep_set_watermarks(struct ep *ep, DAT_COUNT soft, uint32_t hard)
 DAT_RETURN ep_set_watermark(DAT_EP_HANDLE handle, DAT_COUNT soft, DAT_COUNT hard)
 {
 	struct ep *ep __locked = object_lock(handle, &ep_kind);
+	DAT_RETURN result;
 
 	if (!ep)
 		return invalid_handle(&ep_kind);
-	if (soft < DAT_WATERMARK_INFINITE || hard < DAT_WATERMARK_INFINITE)
-		return bad_argument(soft < DAT_WATERMARK_INFINITE ? 2 : 3);
-	ep_set_watermarks(ep, soft, hard);
-	return DAT_SUCCESS;
+	result = check_range(ARGUMENT(2), "soft_high_watermark", soft, -1, INT32_MAX) ?:
+		 check_range(ARGUMENT(3), "hard_high_watermark", hard, -1, INT32_MAX);
+	if (!result)
+		ep_set_watermarks(ep, soft, hard);
+	return result;
 }
 
 /* The module allows more than DAT does. */
@@ -390,13 +398,11 @@ static int ep_check_change(struct ep *ep, const struct ep_config *next)
 	if (ep_outstanding(ep, true) &&
 	    next->attr.recv_completion_flags != now->attr.recv_completion_flags)
 		return EBADFD;
-	if (attr.datagram != ep_is_datagram(ep) || (ep->qp && !qp_receives_fit(ep->qp, &attr)))
-		return EINVAL;
-	return 0;
+	return ep->qp && !qp_receives_fit(ep->qp, &attr) ? ERANGE : 0;
 }
 
 /* Replaces the QP with one made for @next, which takes over its receives. */
-static int ep_reconfigure(struct ep *ep, const struct ep_config *next)
+static DAT_RETURN ep_reconfigure(struct ep *ep, const struct ep_config *next)
 {
 	struct qp *qp = NULL;
 	int error;
@@ -407,12 +413,14 @@ static int ep_reconfigure(struct ep *ep, const struct ep_config *next)
 				 .evd = handle_of(ep_config_evd(next))));
 	if (error) {
 		ep_discard_qp(qp);
-		return error;
+		return error != ERANGE ? ep_result(ep, error) :
+		       refuse((struct argument){ "ep_modify", 3 },
+			      "the receives that are posted need a PZ, and must fit max_recv_dtos and max_recv_iov");
 	}
 	if (ep->qp && qp)
 		qp_move_receives(ep->qp, qp);
 	ep_install_qp(ep, qp);
-	return 0;
+	return DAT_SUCCESS;
 }
 
 /* Under ia_guard() and the endpoint's lock. */
@@ -432,22 +440,25 @@ DAT_RETURN ep_modify(DAT_EP_HANDLE handle, DAT_EP_PARAM_MASK mask, const DAT_EP_
 	if (!ep)
 		return invalid_handle(&ep_kind);
 	if (!changes)
-		return bad_argument(3);
+		return refuse_null(ARGUMENT(3), "ep_param");
 	ia_guard(ep->base.ia);
 	guard(&ep->base.lock);
 	if (!object_live(&ep->base))
 		return invalid_handle(&ep_kind);
 	ep_config_to_param(&ep->config, &param);
 	if (!ep_param_merge(&param, mask, changes))
-		return bad_argument(2);
+		return refuse(ARGUMENT(2),
+			      "ep_param_mask may name only the PZ, the EVDs and the attributes");
+	if (param.ep_attr.service_type != ep->config.attr.service_type)
+		return refuse(ARGUMENT(3), "service_type cannot be changed");
 
 	struct ep_config spare __cleanup(ep_config_release) = {};
 	struct ep_config old = ep->config;
 
-	result = ep_config_init(&spare, ep->base.ia, &param);
+	result = ep_config_init(&spare, ep->base.ia, &param, ARGUMENT(3));
 	/* The watermark alone can change in any state. */
 	if (!result && mask & ~DAT_EP_FIELD_EP_ATTR_SRQ_SOFT_HW)
-		result = ia_check(ep->base.ia) ?: ep_result(ep, ep_reconfigure(ep, &spare));
+		result = ia_check(ep->base.ia) ?: ep_reconfigure(ep, &spare);
 	if (result)
 		return result;
 	ep->config = spare;

@@ -8,9 +8,6 @@
 
 #define QUIET_RECEIVES	(DAT_COMPLETION_UNSIGNALLED_FLAG | DAT_COMPLETION_SOLICITED_WAIT_FLAG)
 #define QUIET_REQUESTS	DAT_COMPLETION_UNSIGNALLED_FLAG
-/* Every endpoint allows these on its requests, whether or not its attributes name them. */
-#define ALWAYS_ALLOWED	(DAT_COMPLETION_SUPPRESS_FLAG | DAT_COMPLETION_SOLICITED_WAIT_FLAG | \
-			 DAT_COMPLETION_BARRIER_FENCE_FLAG)
 #define MODIFIABLE	(DAT_EP_FIELD_PZ_HANDLE | DAT_EP_FIELD_RECV_EVD_HANDLE | \
 			 DAT_EP_FIELD_REQUEST_EVD_HANDLE | DAT_EP_FIELD_CONNECT_EVD_HANDLE | \
 			 DAT_EP_FIELD_EP_ATTR_ALL)
@@ -30,42 +27,60 @@ DAT_EP_ATTR ep_default_attr(const struct ia *ia)
 	};
 }
 
-/* Either the consumer chooses which completions notify, or the threshold does. */
-static bool flags_valid(DAT_COMPLETION_FLAGS flags, DAT_COMPLETION_FLAGS quiet,
-			DAT_COMPLETION_FLAGS others)
+static DAT_RETURN attr_check(const DAT_EP_ATTR *attr, const struct limits *limits, bool shared,
+			     struct argument argument)
 {
-	return !(flags & ~(quiet | others)) ||
-	       !(flags & ~(DAT_COMPLETION_EVD_THRESHOLD_FLAG | others));
+	const struct {
+		const char *name;
+		int64_t value, highest;
+	} ranges[] = {
+		{ "max_recv_dtos", shared ? 0 : attr->max_recv_dtos, limits->attr.max_qp_wr },
+		{ "max_recv_iov", shared ? 0 : attr->max_recv_iov, limits->max_segments },
+		{ "max_request_dtos", attr->max_request_dtos, limits->attr.max_qp_wr },
+		{ "max_request_iov", attr->max_request_iov, limits->max_segments },
+		{ "max_rdma_read_in", attr->max_rdma_read_in, limits->max_reads_in },
+		{ "max_rdma_read_out", attr->max_rdma_read_out, limits->max_reads_out },
+		{ "max_message_size", attr->max_message_size, limits->port.max_msg_sz },
+		{ "max_rdma_size", attr->max_rdma_size, limits->port.max_msg_sz },
+	};
+	DAT_RETURN result = DAT_SUCCESS;
+
+	if (attr->service_type != DAT_SERVICE_TYPE_RC &&
+	    (int)attr->service_type != DAT_IB_SERVICE_TYPE_UD)
+		return refuse(argument, "service_type is %d; it must be RC (%d) or UD (%d)",
+			      attr->service_type, DAT_SERVICE_TYPE_RC, DAT_IB_SERVICE_TYPE_UD);
+	if (attr->recv_completion_flags & DAT_COMPLETION_SUPPRESS_FLAG)
+		return refuse(argument, "recv_completion_flags must not suppress completions");
+	for (size_t i = 0; i < ARRAY_SIZE(ranges) && !result; i++)
+		result = check_range(argument, ranges[i].name, ranges[i].value, 0,
+				     ranges[i].highest);
+	return result;
 }
 
-static bool attr_valid(const DAT_EP_ATTR *attr, const struct limits *limits, bool shared)
+/* Either the threshold chooses which completions notify, or the consumer does. */
+static DAT_COMPLETION_FLAGS flags_complete(DAT_COMPLETION_FLAGS flags, DAT_COMPLETION_FLAGS quiet)
 {
-	if (!shared && (!in_range(attr->max_recv_dtos, 0, limits->max_depth) ||
-			!in_range(attr->max_recv_iov, 0, limits->max_segments)))
-		return false;
-	return in_range(attr->max_request_dtos, 0, limits->max_depth) &&
-	       in_range(attr->max_request_iov, 0, limits->max_segments) &&
-	       in_range(attr->max_rdma_read_iov, 0, limits->max_segments) &&
-	       in_range(attr->max_rdma_write_iov, 0, limits->max_segments) &&
-	       in_range(attr->max_rdma_read_in, 0, limits->max_reads_in) &&
-	       in_range(attr->max_rdma_read_out, 0, limits->max_reads_out) &&
-	       attr->max_message_size <= limits->max_transfer &&
-	       attr->max_rdma_size <= limits->max_transfer &&
-	       attr->srq_soft_hw >= DAT_WATERMARK_INFINITE &&
-	       flags_valid(attr->recv_completion_flags, QUIET_RECEIVES, 0) &&
-	       flags_valid(attr->request_completion_flags, QUIET_REQUESTS, ALWAYS_ALLOWED);
+	return flags & DAT_COMPLETION_EVD_THRESHOLD_FLAG ? flags & ~quiet : flags;
 }
 
-/* Programs leave at 0 what they do not care about; this puts in what they then get. */
-static void attr_complete(DAT_EP_ATTR *attr, const struct limits *limits, bool datagram)
+/* Programs leave at 0, or unset, what OFA's provider does not read. This puts in what they get. */
+static void attr_complete(DAT_EP_ATTR *attr, const struct limits *limits)
 {
+	bool datagram = attr->service_type != DAT_SERVICE_TYPE_RC;
 	uint32_t longest = datagram ? limits->mtu : limits->max_transfer;
 
+	/* A queue that is deeper than a CQ, as rxe allows, could overrun it. */
+	attr->max_recv_dtos = MIN((uint32_t)attr->max_recv_dtos, limits->max_depth);
+	attr->max_request_dtos = MIN((uint32_t)attr->max_request_dtos, limits->max_depth);
 	attr->max_message_size = MIN(attr->max_message_size ?: longest, longest);
-	attr->max_rdma_size = datagram ? 0 : attr->max_rdma_size ?: longest;
-	attr->max_rdma_read_iov = attr->max_rdma_read_iov ?: attr->max_request_iov;
-	attr->max_rdma_write_iov = attr->max_rdma_write_iov ?: attr->max_request_iov;
-	attr->srq_soft_hw = attr->srq_soft_hw ?: DAT_WATERMARK_INFINITE;
+	attr->max_rdma_size = datagram ? 0 : MIN(attr->max_rdma_size ?: longest, longest);
+	if (!in_range(attr->max_rdma_read_iov, 1, limits->max_segments))
+		attr->max_rdma_read_iov = attr->max_request_iov;
+	if (!in_range(attr->max_rdma_write_iov, 1, limits->max_segments))
+		attr->max_rdma_write_iov = attr->max_request_iov;
+	if (attr->srq_soft_hw <= 0)
+		attr->srq_soft_hw = DAT_WATERMARK_INFINITE;
+	attr->qos = DAT_QOS_BEST_EFFORT;
 	/* daplt defines no named attributes for endpoints, and ignores those of others. */
 	attr->ep_transport_specific_count = 0;
 	attr->ep_transport_specific = NULL;
@@ -86,11 +101,12 @@ static bool evd_fits(DAT_EVD_HANDLE wanted, const struct evd *evd, DAT_EVD_FLAGS
 	return !wanted || (evd && (evd->flags & stream));
 }
 
-/* Uses the objects that @param names. Release @config even if this fails. */
-DAT_RETURN ep_config_init(struct ep_config *config, struct ia *ia, const DAT_EP_PARAM *param)
+/* Uses the objects that @param names, which is the call's @argument. Always release @config. */
+DAT_RETURN ep_config_init(struct ep_config *config, struct ia *ia, const DAT_EP_PARAM *param,
+			  struct argument argument)
 {
-	const DAT_EP_ATTR *attr = &param->ep_attr;
-	bool datagram = (int)attr->service_type == DAT_IB_SERVICE_TYPE_UD;
+	DAT_EP_ATTR *attr = &config->attr;
+	DAT_RETURN result;
 
 	*config = (struct ep_config){
 		.pz = object_use(param->pz_handle, &pz_kind, ia),
@@ -98,8 +114,11 @@ DAT_RETURN ep_config_init(struct ep_config *config, struct ia *ia, const DAT_EP_
 		.request_evd = object_use(param->request_evd_handle, &evd_kind, ia),
 		.connect_evd = object_use(param->connect_evd_handle, &evd_kind, ia),
 		.srq = object_use(param->srq_handle, &srq_kind, ia),
-		.attr = *attr,
+		.attr = param->ep_attr,
 	};
+	attr->recv_completion_flags = flags_complete(attr->recv_completion_flags, QUIET_RECEIVES);
+	attr->request_completion_flags = flags_complete(attr->request_completion_flags,
+							QUIET_REQUESTS);
 	ep_config_count_quiet(config, 1);
 
 	if (param->pz_handle && !config->pz)
@@ -113,13 +132,13 @@ DAT_RETURN ep_config_init(struct ep_config *config, struct ia *ia, const DAT_EP_
 	if (param->srq_handle && !config->srq)
 		return invalid_handle(&srq_kind);
 
-	if ((!datagram && attr->service_type != DAT_SERVICE_TYPE_RC) ||
-	    !attr_valid(attr, limits_of(ia), config->srq) ||
-	    (config->srq && config->srq->pz != config->pz))
-		return errno_result(EINVAL);
-	if (attr->qos != DAT_QOS_BEST_EFFORT)
-		return not_supported();
-	attr_complete(&config->attr, limits_of(ia), datagram);
+	/* rxe looks for a shared receive's memory in the QP's PD. */
+	if (config->srq && config->srq->pz != config->pz)
+		return refuse((struct argument){ argument.call, 2 }, "the PZ must be the SRQ's");
+	result = attr_check(attr, limits_of(ia), config->srq, argument);
+	if (result)
+		return result;
+	attr_complete(attr, limits_of(ia));
 	if (config->recv_evd && config->request_evd && config->connect_evd)
 		return DAT_SUCCESS;
 	return evd_use_sink(ia, &config->sink);
@@ -137,10 +156,12 @@ void ep_config_release(struct ep_config *config)
 	*config = (struct ep_config){};
 }
 
-/* max_rdma_size is not enforced: dtest sets 64 KiB, whatever it transfers. */
+/* As in OFA's provider, only the device limits a transfer's size: dtest exceeds its own. */
 struct qp_attr ep_config_to_verbs(const struct ep_config *config, struct object *owner)
 {
 	const DAT_EP_ATTR *from = &config->attr;
+	const struct limits *limits = limits_of(owner->ia);
+	bool datagram = from->service_type != DAT_SERVICE_TYPE_RC;
 
 	return (struct qp_attr){
 		.owner = owner,
@@ -153,10 +174,10 @@ struct qp_attr ep_config_to_verbs(const struct ep_config *config, struct object 
 		.request_segments = MAX(from->max_request_iov,
 					MAX(from->max_rdma_read_iov, from->max_rdma_write_iov)),
 		.recv_segments = config->srq ? 0 : from->max_recv_iov,
-		.max_message = from->max_message_size,
+		.max_message = datagram ? limits->mtu : limits->max_transfer,
 		.reads_in = from->max_rdma_read_in,
 		.reads_out = from->max_rdma_read_out,
-		.datagram = from->service_type != DAT_SERVICE_TYPE_RC,
+		.datagram = datagram,
 		.quiet_requests = from->request_completion_flags & DAT_COMPLETION_UNSIGNALLED_FLAG,
 		.quiet_receives = from->recv_completion_flags & DAT_COMPLETION_UNSIGNALLED_FLAG,
 		.solicited = from->recv_completion_flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG,
@@ -219,5 +240,5 @@ bool ep_param_merge(DAT_EP_PARAM *param, DAT_EP_PARAM_MASK mask, const DAT_EP_PA
 		to->max_rdma_read_iov = from->max_rdma_read_iov;
 	if (mask & DAT_EP_FIELD_EP_ATTR_MAX_RDMA_WRITE_IOV)
 		to->max_rdma_write_iov = from->max_rdma_write_iov;
-	return !(mask & ~MODIFIABLE);
+	return !(mask & DAT_EP_FIELD_ALL & ~MODIFIABLE);
 }

@@ -17,7 +17,8 @@ struct ep_config {
 };
 
 DAT_EP_ATTR ep_default_attr(const struct ia *ia);
-DAT_RETURN ep_config_init(struct ep_config *config, struct ia *ia, const DAT_EP_PARAM *param);
+DAT_RETURN ep_config_init(struct ep_config *config, struct ia *ia, const DAT_EP_PARAM *param,
+			  struct argument argument);
 void ep_config_release(struct ep_config *config);
 struct qp_attr ep_config_to_verbs(const struct ep_config *config, struct object *owner);
 void ep_config_to_param(const struct ep_config *config, DAT_EP_PARAM *param);

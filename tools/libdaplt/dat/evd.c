@@ -184,12 +184,11 @@ DAT_RETURN evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT length, DAT_CNO_HANDLE 
 
 	if (!ia)
 		return invalid_handle(&ia_kind);
-	if (!in_range(length, 1, DAPLT_MAX_EVD_LENGTH))
-		return bad_argument(2);
-	if (flags & ~KNOWN_STREAMS)
-		return bad_argument(4);
+	result = check_range(ARGUMENT(2), "evd_min_qlen", length, 1, DAPLT_MAX_EVD_LENGTH);
+	if (result)
+		return result;
 	if (!handle)
-		return bad_argument(5);
+		return refuse_null(ARGUMENT(5), "evd_handle");
 
 	ia_guard(ia);
 	evd = object_new(&evd_kind, ia);
@@ -198,7 +197,7 @@ DAT_RETURN evd_create(DAT_IA_HANDLE ia_handle, DAT_COUNT length, DAT_CNO_HANDLE 
 	evd->cno = object_use(cno_handle, &cno_kind, ia);
 	if (cno_handle && !evd->cno)
 		return invalid_handle(&cno_kind);
-	result = evd_finish(evd, length, flags, handle);
+	result = evd_finish(evd, length, flags & KNOWN_STREAMS, handle);
 	if (!result)
 		count(&ia->counters[DCNT_IA_EVD_CREATE], 1);
 	return result;
@@ -241,12 +240,11 @@ DAT_RETURN evd_free(DAT_EVD_HANDLE handle)
 DAT_RETURN evd_query(DAT_EVD_HANDLE handle, DAT_EVD_PARAM_MASK mask, DAT_EVD_PARAM *param)
 {
 	struct evd *evd __locked = object_lock(handle, &evd_kind);
-	DAT_RETURN result = check_query(mask, DAT_EVD_FIELD_ALL, param);
 
 	if (!evd)
 		return invalid_handle(&evd_kind);
-	if (result)
-		return result;
+	if (!param)
+		return refuse_null(ARGUMENT(3), "param");
 	*param = (DAT_EVD_PARAM) {
 		.ia_handle = ia_public_handle(evd->base.ia),
 		.evd_qlen = evd->queue.length,
@@ -361,13 +359,15 @@ DAT_RETURN evd_resize(DAT_EVD_HANDLE handle, DAT_COUNT length)
 {
 	struct evd *evd __held = evd_get_current(handle);
 	struct event_queue *queue;
+	DAT_RETURN result;
 	uint32_t old;
 	int error;
 
 	if (!evd)
 		return invalid_handle(&evd_kind);
-	if (!in_range(length, 1, DAPLT_MAX_EVD_LENGTH))
-		return bad_argument(2);
+	result = check_range(ARGUMENT(2), "evd_min_qlen", length, 1, DAPLT_MAX_EVD_LENGTH);
+	if (result)
+		return result;
 	guard(&evd->base.lock);
 	if (!object_live(&evd->base))
 		return invalid_handle(&evd_kind);
@@ -389,7 +389,7 @@ DAT_RETURN evd_post_se(DAT_EVD_HANDLE handle, const DAT_EVENT *event)
 	if (!evd)
 		return invalid_handle(&evd_kind);
 	if (!event || event->event_number != DAT_SOFTWARE_EVENT)
-		return bad_argument(2);
+		return refuse(ARGUMENT(2), "event must be a DAT_SOFTWARE_EVENT");
 	if (!(evd->flags & DAT_EVD_SOFTWARE_FLAG))
 		return errno_result(ENOENT);
 	/* It comes after the events that the module has already. */

@@ -18,7 +18,7 @@ static DAT_RETURN extension_open_query(const char *name, va_list arguments)
 	DAT_RETURN result;
 
 	if (!handle)
-		return bad_argument(2);
+		return refuse_null((struct argument){ "ib_open_query", 2 }, "ia_handle");
 	result = ia_open_query(entry_find(name, DAT_THREADSAFE), &ia);
 	if (result)
 		return result;

@@ -26,7 +26,7 @@ DAT_RETURN get_consumer_context(DAT_HANDLE handle, DAT_CONTEXT *context)
 	if (!object)
 		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE1);
 	if (!context)
-		return bad_argument(2);
+		return refuse_null(ARGUMENT(2), "context");
 	guard(&object->lock);
 	*context = object->context;
 	return DAT_SUCCESS;
@@ -39,7 +39,7 @@ DAT_RETURN get_handle_type(DAT_HANDLE handle, DAT_HANDLE_TYPE *type)
 	if (!object)
 		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE1);
 	if (!type)
-		return bad_argument(2);
+		return refuse_null(ARGUMENT(2), "handle_type");
 	*type = object->kind->dat_type;
 	return DAT_SUCCESS;
 }

@@ -246,9 +246,10 @@ DAT_RETURN ia_open(const struct entry *entry, DAT_COUNT async_length, DAT_EVD_HA
 	DAT_RETURN result;
 
 	if (!async_evd)
-		return bad_argument(3);
+		return refuse_null(ARGUMENT(3), "async_evd_handle");
 	if (!*async_evd && !in_range(async_length, 0, DAPLT_MAX_EVD_LENGTH))
-		return bad_argument(2);
+		return check_range(ARGUMENT(2), "async_evd_min_qlen", async_length, 0,
+				   DAPLT_MAX_EVD_LENGTH);
 	if (*async_evd && *async_evd != DAT_EVD_ASYNC_EXISTS && !ia_is_async_evd(*async_evd))
 		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_EVD_ASYNC);
 
@@ -290,7 +291,8 @@ DAT_RETURN ia_close(DAT_IA_HANDLE handle, DAT_CLOSE_FLAGS flags)
 	if (!ia)
 		return invalid_handle(&ia_kind);
 	if (flags & ~DAT_CLOSE_GRACEFUL_FLAG)
-		return bad_argument(2);
+		return refuse(ARGUMENT(2), "ia_flags is %#x; it must be abrupt (0) or graceful (1)",
+			      flags);
 	if (flags == DAT_CLOSE_GRACEFUL_FLAG && ia_in_use(ia))
 		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_IA_IN_USE);
 	return ia_free(ia);
@@ -323,7 +325,7 @@ DAT_RETURN ia_ha_related(DAT_IA_HANDLE handle, const DAT_NAME_PTR name, DAT_BOOL
 	if (!ia)
 		return invalid_handle(&ia_kind);
 	if (!name || !related)
-		return bad_argument(!name ? 2 : 3);
+		return name ? refuse_null(ARGUMENT(3), "related") : refuse_null(ARGUMENT(2), "name");
 	*related = DAT_FALSE;
 	return DAT_SUCCESS;
 }

@@ -9,7 +9,7 @@
 #include "dat/entry.h"
 #include "verbs/context.h"
 
-#define MAX_NAMED_ATTRS	16
+#define MAX_NAMED_ATTRS	24
 
 /**
  * struct ia - an interface adapter: an open file of the module, and a verbs context
@@ -33,8 +33,9 @@
  * @address: the local address
  * @attr: the module's
  * @named: the provider's named attributes
- * @named_numbers: their text
+ * @named_text: their values
  * @named_count: how many
+ * @port_status: the one of them that changes
  * @counters: for the extension; atomic
  */
 struct ia {
@@ -61,8 +62,9 @@ struct ia {
 	union socket_address address;
 	struct daplt_ia_attr attr;
 	DAT_NAMED_ATTR named[MAX_NAMED_ATTRS];
-	char named_numbers[MAX_NAMED_ATTRS][sizeof("4294967295")];
+	char named_text[MAX_NAMED_ATTRS][INET6_ADDRSTRLEN];
 	int named_count;
+	DAT_NAMED_ATTR *port_status;
 	uint64_t counters[DCNT_IA_ALL_COUNTERS] __aligned(8);
 };
 

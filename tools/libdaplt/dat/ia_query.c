@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The attributes of an adapter and of the provider. */
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,10 +16,33 @@ static void ia_name_text(struct ia *ia, const char *name, const char *value)
 
 static void ia_name_number(struct ia *ia, const char *name, uint32_t value)
 {
-	char *text = ia->named_numbers[ia->named_count];
+	char *text = ia->named_text[ia->named_count];
 
-	snprintf(text, sizeof(ia->named_numbers[0]), "%u", value);
+	snprintf(text, sizeof(ia->named_text[0]), "%u", value);
 	ia_name_text(ia, name, text);
+}
+
+/* Four digits in each group, as ibstat and OFA's provider write a GUID or a GID. */
+static void ia_name_groups(struct ia *ia, const char *name, const void *data, size_t size)
+{
+	char *text = ia->named_text[ia->named_count], *end = text;
+	const uint8_t *bytes = data;
+
+	for (size_t i = 0; i < size; i++) {
+		if (i && !(i % 2))
+			*end++ = ':';
+		*end++ = "0123456789abcdef"[bytes[i] >> 4];
+		*end++ = "0123456789abcdef"[bytes[i] & 0xf];
+	}
+	*end = '\0';
+	ia_name_text(ia, name, text);
+}
+
+static const char *port_state_name(enum ibv_port_state state)
+{
+	static const char *const names[] = { "NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "DEFER" };
+
+	return state < ARRAY_SIZE(names) ? names[state] : "UNKNOWN";
 }
 
 /* Some programs look only for the name, so what the device lacks is left out. */
@@ -36,15 +60,26 @@ void ia_name_attributes(struct ia *ia)
 		[DAPLT_TRANSPORT_IWARP] = "iWARP",
 	};
 	const struct daplt_ia_attr *attr = &ia->attr;
+	const struct limits *limits = limits_of(ia);
+	union ibv_gid gid;
 
+	ia_name_text(ia, "DAT_IB_PROVIDER_NAME", "DAPLT");
+	ia_name_text(ia, "DAT_IB_DEVICE_NAME", attr->device);
+	ia_name_text(ia, "DAT_IB_CONNECTIVITY_MODE", "DIRECT");
+	ia_name_groups(ia, "DAT_IB_NODE_GUID", &limits->attr.node_guid, sizeof(__be64));
+	if (!ibv_query_gid(ia->context->ibv, attr->port, 0, &gid))
+		ia_name_groups(ia, "DAT_IB_GID", &gid, sizeof(gid));
+	ia->port_status = &ia->named[ia->named_count];
+	ia_name_text(ia, "DAT_IB_PORT_STATUS", port_state_name(limits->port.state));
+	ia_name_number(ia, "DAT_IB_PORT_NUMBER", attr->port);
 	ia_name_text(ia, "DAT_EXTENSION_INTERFACE", "TRUE");
 	ia_name_text(ia, DAT_IB_ATTR_COUNTERS, "TRUE");
-	ia_name_text(ia, "DAT_IB_RDMA_READ", limits_of(ia)->max_reads_out ? "TRUE" : "FALSE");
+	ia_name_text(ia, "DAT_IB_RDMA_READ", limits->max_reads_out ? "TRUE" : "FALSE");
 	ia_name_capability(ia, DAT_IB_ATTR_FETCH_AND_ADD, CAP_ATOMIC);
 	ia_name_capability(ia, DAT_IB_ATTR_CMP_AND_SWAP, CAP_ATOMIC);
 	ia_name_capability(ia, DAT_IB_ATTR_IMMED_DATA, CAP_IMMEDIATE);
 	ia_name_capability(ia, DAT_IB_ATTR_UD, CAP_DATAGRAM);
-	ia_name_number(ia, "DAT_IB_TRANSPORT_MTU", limits_of(ia)->mtu);
+	ia_name_number(ia, "DAT_IB_TRANSPORT_MTU", limits->mtu);
 	ia_name_text(ia, "DAPLT_DEVICE", attr->device);
 	ia_name_number(ia, "DAPLT_PORT", attr->port);
 	if (in_range(attr->transport, DAPLT_TRANSPORT_IB, DAPLT_TRANSPORT_IWARP))
@@ -118,10 +153,12 @@ static void ia_describe_adapter(struct ia *ia, DAT_IA_ATTR *to)
 		.max_message_size = from->max_transfer,
 		.max_rdma_size = from->max_transfer,
 		.max_rmr_target_address = UINTPTR_MAX,
-		.max_recv_per_srq = to_count(from->max_srq_depth),
+		.max_recv_per_srq = from->attr.max_srq ? to_count(from->max_srq_depth) : 0,
 		.max_iov_segments_per_rdma_read = to_count(from->max_segments),
 		.max_iov_segments_per_rdma_write = to_count(from->max_segments),
-		.max_rdma_read_in = from->attr.max_res_rd_atom,
+		/* DAT means the IA's totals, but OFA gives an EP's, and programs copy them there. */
+		.max_rdma_read_in = to_count(from->max_reads_in),
+		.max_rdma_read_out = to_count(from->max_reads_out),
 		.max_rdma_read_per_ep_out_guaranteed = DAT_TRUE,
 		/* Programs take IB to mean immediate data. With none, libdat2 bars counters. */
 		.extension_supported =
@@ -130,9 +167,8 @@ static void ia_describe_adapter(struct ia *ia, DAT_IA_ATTR *to)
 	};
 	to->firmware_version_minor = *minor ? strtoul(minor + 1, NULL, 10) : 0;
 	ia_describe_counts(ia, to);
-	to->max_rdma_read_out = to_count((uint64_t)from->max_reads_out * to->max_eps);
 	to->max_rdma_read_per_ep_in_guaranteed =
-		(int64_t)from->max_reads_in * to->max_eps <= to->max_rdma_read_in;
+		(int64_t)from->max_reads_in * to->max_eps <= from->attr.max_res_rd_atom;
 	memcpy(to->adapter_name, ia->base.provider->device_name,
 	       strlen(ia->base.provider->device_name));
 	snprintf(to->vendor_name, sizeof(to->vendor_name), "%06x:%04x", from->attr.vendor_id,
@@ -148,6 +184,7 @@ static void ia_describe_provider(struct ia *ia, DAT_PROVIDER_ATTR *to)
 {
 	const struct entry *entry = (const struct entry *)ia->base.provider;
 	const struct limits *from = limits_of(ia);
+	const char *status = port_state_name(READ_ONCE(from->port.state));
 	DAT_PROVIDER_ATTR attr = {
 		.provider_name = "daplt",
 		.provider_version_major = strtoul(DAPLT_VERSION, NULL, 10),
@@ -170,8 +207,8 @@ static void ia_describe_provider(struct ia *ia, DAT_PROVIDER_ATTR *to)
 		.optimal_buffer_alignment = CACHE_LINE,
 		.evd_stream_merging_supported = { [0 ... 5] = { [0 ... 5] = DAT_TRUE } },
 		.srq_supported = from->attr.max_srq != 0,
-		.srq_watermarks_supported = WATERMARKS_LOW_SOFT_HARD,
-		.srq_info_supported = SRQ_AVAILABLE_OUTSTANDING,
+		.srq_watermarks_supported = from->attr.max_srq ? WATERMARKS_LOW_SOFT_HARD : 0,
+		.srq_info_supported = from->attr.max_srq ? SRQ_AVAILABLE_OUTSTANDING : 0,
 		.ep_recv_info_supported = RECV_ALLOCATED_SPAN,
 		.rdma_write_for_rdma_read_req = !!(from->caps & CAP_READ_NEEDS_REMOTE_WRITE),
 		.rdma_read_lmr_rmr_context_exposure = ia->context->iwarp,
@@ -181,6 +218,9 @@ static void ia_describe_provider(struct ia *ia, DAT_PROVIDER_ATTR *to)
 		.provider_specific_attr = ia->named,
 	};
 
+	/* Other threads may be reading it, through the pointer that an earlier query gave. */
+	if (READ_ONCE(ia->port_status->value) != status)
+		WRITE_ONCE(ia->port_status->value, status);
 	if (from->caps & CAP_SOLICITED)
 		attr.completion_flags_supported |= DAT_COMPLETION_SOLICITED_WAIT_FLAG;
 	/* A const member forbids assignment. */
@@ -197,13 +237,12 @@ DAT_RETURN ia_query(DAT_IA_HANDLE handle, DAT_EVD_HANDLE *async_evd, DAT_IA_ATTR
 	if (!ia)
 		return invalid_handle(&ia_kind);
 	if (ia_mask & ~DAT_IA_FIELD_ALL)
-		return bad_argument(3);
+		return refuse(ARGUMENT(3), "ia_attr_mask is %#" PRIx64 ", past DAT_IA_FIELD_ALL",
+			      ia_mask);
 	if (ia_mask && !ia_attr)
-		return bad_argument(4);
-	if (provider_mask & ~DAT_PROVIDER_FIELD_ALL)
-		return bad_argument(5);
+		return refuse_null(ARGUMENT(4), "ia_attributes");
 	if (provider_mask && !provider_attr)
-		return bad_argument(6);
+		return refuse_null(ARGUMENT(6), "provider_attributes");
 
 	if (async_evd)
 		*async_evd = ia->async_evd;

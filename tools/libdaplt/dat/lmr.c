@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Local memory regions. Every type is a registration of this process's own addresses. */
+#include <inttypes.h>
+
 #include "dat/datagram.h"
 #include "dat/lmr.h"
 #include "dat/wait.h"
@@ -32,10 +34,13 @@ struct kind lmr_kind = {
 	.free = lmr_free_object,
 };
 
+#define CREATE_ARGUMENT(position) ((struct argument){ "lmr_create", position })
+
 static DAT_RETURN lmr_find_range(struct lmr *lmr)
 {
 	DAT_LMR_PARAM *param = &lmr->param;
 	DAT_SHARED_MEMORY *shared = &param->region_desc.for_shared_memory;
+	uint64_t longest = limits_of(lmr->base.ia)->max_lmr_length;
 	struct lmr *source __held = NULL;
 
 	switch (param->mem_type) {
@@ -51,19 +56,24 @@ static DAT_RETURN lmr_find_range(struct lmr *lmr)
 		break;
 	case DAT_MEM_TYPE_SHARED_VIRTUAL:
 		if (!shared->shared_memory_id)
-			return bad_argument(3);
+			return refuse_null(CREATE_ARGUMENT(3), "shared_memory_id");
 		memcpy(lmr->cookie, shared->shared_memory_id, sizeof(lmr->cookie));
 		shared->shared_memory_id = &lmr->cookie;
 		param->registered_address = to_u64(shared->virtual_address);
 		break;
 	default:
-		return bad_argument(2);
+		return check_range(CREATE_ARGUMENT(2), "mem_type", param->mem_type,
+				   DAT_MEM_TYPE_VIRTUAL, DAT_MEM_TYPE_SHARED_VIRTUAL);
 	}
 	param->registered_size = param->length;
-	return param->length ? DAT_SUCCESS : failure(DAT_LENGTH_ERROR, DAT_NO_SUBTYPE);
+	if (param->length && param->length <= longest)
+		return DAT_SUCCESS;
+	return refuse_with(errno_result(EMSGSIZE), "lmr_create",
+			   "length is %" PRIu64 "; it must be from 1 to %" PRIu64, param->length,
+			   longest);
 }
 
-static int lmr_register(struct lmr *lmr)
+static DAT_RETURN lmr_register(struct lmr *lmr)
 {
 	DAT_LMR_PARAM *param = &lmr->param;
 	int error;
@@ -71,14 +81,18 @@ static int lmr_register(struct lmr *lmr)
 	error = usage_alloc(&lmr->base.ia->usage, lmr->base.fd, DAPLT_TYPE_LMR, &lmr->usage) ?:
 		region_create(lmr->pz->pd, param->registered_address, param->registered_size,
 			      param->mem_priv, &lmr->region);
+	if (error == EFAULT || error == EINVAL)
+		return refuse(CREATE_ARGUMENT(3),
+			      "the %" PRIu64 " bytes at %#" PRIx64 " are not all mapped with the rights asked for",
+			      param->registered_size, param->registered_address);
 	if (error)
-		return error;
+		return from_errno(error);
 	lmr->usage->pinned = memory_pinned(param->registered_address, param->registered_size);
 	param->lmr_context = lmr->region->id;
 	/* The right to atomics is none where the device has none. */
 	if (memory_access(lmr->base.ia->context, param->mem_priv) & ~IBV_ACCESS_LOCAL_WRITE)
 		param->rmr_context = lmr->region->mr->rkey;
-	return 0;
+	return DAT_SUCCESS;
 }
 
 DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION region,
@@ -93,10 +107,10 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 
 	if (!pz)
 		return invalid_handle(ia ? &pz_kind : &ia_kind);
-	if (va_type != DAT_VA_TYPE_VA)
-		return va_type == DAT_VA_TYPE_ZB ? not_supported() : bad_argument(7);
+	if (va_type == DAT_VA_TYPE_ZB)
+		return refuse_with(not_supported(), __func__, "va_type must not be DAT_VA_TYPE_ZB");
 	if (!handle)
-		return bad_argument(8);
+		return refuse_null(ARGUMENT(8), "lmr_handle");
 	ia_guard(ia);
 	lmr = object_new(&lmr_kind, ia);
 	if (!lmr)
@@ -106,12 +120,12 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 		.region_desc = region,
 		.length = length,
 		.pz_handle = pz,
-		.mem_priv = privileges,
-		.va_type = va_type,
+		.mem_priv = privileges & ALL_RIGHTS,
+		.va_type = DAT_VA_TYPE_VA,
 	};
 	lmr->pz = object_use(pz, &pz_kind, ia);
 	result = !lmr->pz ? invalid_handle(&pz_kind) :
-		 ia_check(ia) ?: lmr_find_range(lmr) ?: from_errno(lmr_register(lmr));
+		 ia_check(ia) ?: lmr_find_range(lmr) ?: lmr_register(lmr);
 	if (object_finish(&lmr->base, result, handle, DCNT_IA_LMR_CREATE))
 		return result;
 
@@ -129,12 +143,11 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE ia_handle, DAT_MEM_TYPE type, DAT_REGION_DES
 DAT_RETURN lmr_query(DAT_LMR_HANDLE handle, DAT_LMR_PARAM_MASK mask, DAT_LMR_PARAM *param)
 {
 	struct lmr *lmr __held = object_get(handle, &lmr_kind);
-	DAT_RETURN result = check_query(mask, DAT_LMR_FIELD_ALL, param);
 
 	if (!lmr)
 		return invalid_handle(&lmr_kind);
-	if (result)
-		return result;
+	if (!param)
+		return refuse_null(ARGUMENT(3), "param");
 	*param = lmr->param;
 	param->ia_handle = ia_public_handle(lmr->base.ia);
 	return DAT_SUCCESS;
@@ -185,18 +198,6 @@ DAT_RETURN lmr_sync(DAT_IA_HANDLE ia_handle, const DAT_LMR_TRIPLET *segments, DA
 
 	if (!ia)
 		return invalid_handle(&ia_kind);
-	if (number && !segments)
-		return bad_argument(2);
-	for (DAT_VLEN i = 0; i < number; i++) {
-		const struct region *region = region_find(ia->context, segments[i].lmr_context);
-
-		if (!segments[i].segment_length)
-			continue;
-		if (!region)
-			return bad_argument(2);
-		if (!range_contains(region->address, region->length, &segments[i]))
-			return errno_result(ERANGE);
-	}
 	/* Linux registers user memory only where DMA is coherent, so order is all there is. */
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	return DAT_SUCCESS;

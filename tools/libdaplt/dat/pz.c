@@ -34,7 +34,7 @@ DAT_RETURN pz_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE *handle)
 	if (!ia)
 		return invalid_handle(&ia_kind);
 	if (!handle)
-		return bad_argument(2);
+		return refuse_null(ARGUMENT(2), "pz_handle");
 	ia_guard(ia);
 	pz = object_new(&pz_kind, ia);
 	if (!pz)
@@ -48,13 +48,13 @@ DAT_RETURN pz_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE *handle)
 DAT_RETURN pz_query(DAT_PZ_HANDLE handle, DAT_PZ_PARAM_MASK mask, DAT_PZ_PARAM *param)
 {
 	struct object *pz __held = object_get(handle, &pz_kind);
-	DAT_RETURN result = check_query(mask, DAT_PZ_FIELD_ALL, param);
 
 	if (!pz)
 		return invalid_handle(&pz_kind);
-	if (!result)
-		param->ia_handle = ia_public_handle(pz->ia);
-	return result;
+	if (!param)
+		return refuse_null(ARGUMENT(3), "param");
+	param->ia_handle = ia_public_handle(pz->ia);
+	return DAT_SUCCESS;
 }
 
 DAT_RETURN pz_free(DAT_PZ_HANDLE handle)

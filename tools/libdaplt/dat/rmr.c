@@ -46,7 +46,7 @@ static DAT_RETURN rmr_new(DAT_PZ_HANDLE pz_handle, bool ep_scope, DAT_RMR_HANDLE
 	if (!pz)
 		return invalid_handle(&pz_kind);
 	if (!handle)
-		return bad_argument(2);
+		return refuse_null((struct argument){ "rmr_create", 2 }, "rmr_handle");
 	ia = pz->ia;
 	if (ep_scope && !(limits_of(ia)->caps & CAP_EP_WINDOW))
 		return not_supported();
@@ -76,13 +76,12 @@ DAT_RETURN rmr_create_for_ep(DAT_PZ_HANDLE pz, DAT_RMR_HANDLE *handle)
 DAT_RETURN rmr_query(DAT_RMR_HANDLE handle, DAT_RMR_PARAM_MASK mask, DAT_RMR_PARAM *param)
 {
 	struct rmr *rmr __locked = object_lock(handle, &rmr_kind);
-	DAT_RETURN result = check_query(mask, DAT_RMR_FIELD_ALL, param);
 	struct bind bind;
 
 	if (!rmr)
 		return invalid_handle(&rmr_kind);
-	if (result)
-		return result;
+	if (!param)
+		return refuse_null(ARGUMENT(3), "param");
 	bind = binding_query(&rmr->binding);
 	*param = (DAT_RMR_PARAM) {
 		.ia_handle = ia_public_handle(rmr->base.ia),
@@ -99,12 +98,16 @@ DAT_RETURN rmr_query(DAT_RMR_HANDLE handle, DAT_RMR_PARAM_MASK mask, DAT_RMR_PAR
 static DAT_RETURN rmr_post(struct rmr *rmr, struct ep *ep, struct bind *bind, uint64_t cookie,
 			   uint32_t flags)
 {
+	int error;
+
 	guard(&rmr->base.lock);
 	guard(&ep->base.lock);
 	if (!object_live(&rmr->base) || !object_live(&ep->base))
 		return invalid_handle(object_live(&ep->base) ? &rmr_kind : &ep_kind);
-	return ep_result(ep, ep->qp ? binding_bind(&rmr->binding, ep->qp, bind, cookie, flags) :
-				      EBADFD);
+	error = ep->qp ? binding_bind(&rmr->binding, ep->qp, bind, cookie, flags) : EBADFD;
+	if (error == ERANGE)
+		return refuse((struct argument){ "rmr_bind", 3 }, "lmr_triplet is outside its LMR");
+	return ep_result(ep, error);
 }
 
 DAT_RETURN rmr_bind(DAT_RMR_HANDLE handle, DAT_LMR_HANDLE lmr_handle,
@@ -116,26 +119,25 @@ DAT_RETURN rmr_bind(DAT_RMR_HANDLE handle, DAT_LMR_HANDLE lmr_handle,
 	struct ia *ia = rmr ? rmr->base.ia : NULL;
 	struct lmr *lmr __held = object_get_in(lmr_handle, &lmr_kind, ia);
 	struct ep *ep __held = object_get_in(ep_handle, &ep_kind, ia);
-	struct bind bind = { .rights = privileges };
+	struct bind bind = { .rights = privileges & ALL_RIGHTS };
 	DAT_RETURN result;
 
 	if (!ep)
 		return invalid_handle(rmr ? &ep_kind : &rmr_kind);
 	if (!segment)
-		return bad_argument(3);
-	if (segment->segment_length && !lmr)
+		return refuse_null(ARGUMENT(3), "lmr_triplet");
+	/* DAT 1.2 has no such argument: there the triplet alone names the LMR. */
+	if (segment->segment_length && lmr_handle && !lmr)
 		return invalid_handle(&lmr_kind);
-	if (va_type != DAT_VA_TYPE_VA)
-		return va_type == DAT_VA_TYPE_ZB ? not_supported() : bad_argument(5);
-	if (post_flags(flags) & ~REQUEST_FLAGS)
-		return bad_argument(8);
-	if (segment->segment_length && segment->lmr_context != lmr->param.lmr_context)
+	if (va_type == DAT_VA_TYPE_ZB)
+		return refuse_with(not_supported(), __func__, "va_type must not be DAT_VA_TYPE_ZB");
+	if (segment->segment_length && lmr && segment->lmr_context != lmr->param.lmr_context)
 		return errno_result(ENOKEY);
 
 	bind.segment = *segment;
 	ia_guard(ia);
 	ep_catch_up(ep);
-	result = ia_check(ia) ?: rmr_post(rmr, ep, &bind, cookie.as_64, post_flags(flags));
+	result = ia_check(ia) ?: rmr_post(rmr, ep, &bind, cookie.as_64, flags & REQUEST_FLAGS);
 	if (!result && key)
 		*key = bind.key;
 	return result;

@@ -61,7 +61,8 @@ static DAT_RETURN sp_listen(struct sp *sp, struct sp *model, struct ep *ep)
 }
 
 /* @model has all but the base. If its qualifier is 0, a free one is stored there. */
-static DAT_RETURN sp_create(struct kind *kind, struct ia *ia, struct sp *model, DAT_HANDLE *handle)
+static DAT_RETURN sp_create(const char *call, struct kind *kind, struct ia *ia, struct sp *model,
+			    DAT_HANDLE *handle)
 {
 	struct ep *ep __held = object_get_in(model->ep, &ep_kind, ia);
 	DAT_IA_COUNTERS counter = ep ? DCNT_IA_RSP_CREATE :
@@ -81,9 +82,12 @@ static DAT_RETURN sp_create(struct kind *kind, struct ia *ia, struct sp *model, 
 	if (!sp->evd || !(sp->evd->flags & DAT_EVD_CR_FLAG))
 		result = failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_EVD_CR);
 	else if (model->flags & ~DAT_PSP_PROVIDER_FLAG)
-		result = bad_argument(4);
+		result = check_range((struct argument){ call, 4 }, "psp_flags", model->flags,
+				     DAT_PSP_CONSUMER_FLAG, DAT_PSP_PROVIDER_FLAG);
+	else if (!handle)
+		result = refuse_null((struct argument){ call, 5 }, "sp_handle");
 	else
-		result = handle ? ia_check(ia) ?: sp_listen(sp, model, ep) : bad_argument(5);
+		result = ia_check(ia) ?: sp_listen(sp, model, ep);
 	return object_finish(&sp->base, result, handle, counter);
 }
 
@@ -93,7 +97,9 @@ DAT_RETURN psp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_EVD_
 	struct ia *ia __held = object_get(ia_handle, &ia_kind);
 	struct sp model = { .qualifier = qualifier, .evd = evd, .flags = flags };
 
-	return qualifier ? sp_create(&psp_kind, ia, &model, handle) : bad_argument(2);
+	if (!qualifier)
+		return refuse(ARGUMENT(2), "conn_qual must not be 0; see dat_psp_create_any");
+	return sp_create(__func__, &psp_kind, ia, &model, handle);
 }
 
 DAT_RETURN psp_create_any(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL *qualifier, DAT_EVD_HANDLE evd,
@@ -101,8 +107,11 @@ DAT_RETURN psp_create_any(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL *qualifier, DAT
 {
 	struct ia *ia __held = object_get(ia_handle, &ia_kind);
 	struct sp model = { .evd = evd, .flags = flags };
-	DAT_RETURN result = qualifier ? sp_create(&psp_kind, ia, &model, handle) : bad_argument(2);
+	DAT_RETURN result;
 
+	if (!qualifier)
+		return refuse_null(ARGUMENT(2), "conn_qual");
+	result = sp_create(__func__, &psp_kind, ia, &model, handle);
 	if (!result)
 		*qualifier = model.qualifier;
 	return result;
@@ -116,11 +125,12 @@ DAT_RETURN rsp_create(DAT_IA_HANDLE ia_handle, DAT_CONN_QUAL qualifier, DAT_EP_H
 	DAT_RETURN result;
 
 	if (!qualifier)
-		return bad_argument(2);
+		return refuse(ARGUMENT(2), "conn_qual must not be 0");
 	if (ep || !ia)
-		return sp_create(&rsp_kind, ia, &model, handle);
+		return sp_create(__func__, &rsp_kind, ia, &model, handle);
 	model.flags = DAT_PSP_PROVIDER_FLAG;
-	result = ep_create_for_rsp(ia, &model.ep) ?: sp_create(&rsp_kind, ia, &model, handle);
+	result = ep_create_for_rsp(ia, &model.ep) ?:
+		 sp_create(__func__, &rsp_kind, ia, &model, handle);
 	if (result)
 		ep_free(model.ep);
 	return result;
@@ -146,7 +156,7 @@ DAT_RETURN csp_create(DAT_IA_HANDLE ia_handle, DAT_COMM *comm, DAT_IA_ADDRESS_PT
 	if (!ia)
 		return invalid_handle(&ia_kind);
 	if (!comm || !local)
-		return bad_argument(!comm ? 2 : 3);
+		return comm ? refuse_null(ARGUMENT(3), "address") : refuse_null(ARGUMENT(2), "comm");
 	if (comm->domain != ia->address.any.sa_family || comm->type != SOCK_STREAM ||
 	    (comm->protocol && comm->protocol != IPPROTO_TCP))
 		return failure(DAT_COMM_NOT_SUPPORTED, DAT_NO_SUBTYPE);
@@ -154,49 +164,49 @@ DAT_RETURN csp_create(DAT_IA_HANDLE ia_handle, DAT_COMM *comm, DAT_IA_ADDRESS_PT
 		return errno_result(EAFNOSUPPORT);
 	model.comm = *comm;
 	model.qualifier = address_port(&address);
-	return sp_create(&csp_kind, ia, &model, handle);
+	return sp_create(__func__, &csp_kind, ia, &model, handle);
 }
 
 DAT_RETURN psp_query(DAT_PSP_HANDLE handle, DAT_PSP_PARAM_MASK mask, DAT_PSP_PARAM *param)
 {
 	struct sp *sp __held = object_get(handle, &psp_kind);
-	DAT_RETURN result = check_query(mask, DAT_PSP_FIELD_ALL, param);
 
 	if (!sp)
 		return invalid_handle(&psp_kind);
-	if (!result)
-		*param = (DAT_PSP_PARAM) {
-			ia_public_handle(sp->base.ia), sp->qualifier, sp->evd, sp->flags
-		};
-	return result;
+	if (!param)
+		return refuse_null(ARGUMENT(3), "param");
+	*param = (DAT_PSP_PARAM) {
+		ia_public_handle(sp->base.ia), sp->qualifier, sp->evd, sp->flags
+	};
+	return DAT_SUCCESS;
 }
 
 DAT_RETURN rsp_query(DAT_RSP_HANDLE handle, DAT_RSP_PARAM_MASK mask, DAT_RSP_PARAM *param)
 {
 	struct sp *sp __held = object_get(handle, &rsp_kind);
-	DAT_RETURN result = check_query(mask, DAT_RSP_FIELD_ALL, param);
 
 	if (!sp)
 		return invalid_handle(&rsp_kind);
-	if (!result)
-		*param = (DAT_RSP_PARAM) {
-			ia_public_handle(sp->base.ia), sp->qualifier, sp->evd, sp->ep
-		};
-	return result;
+	if (!param)
+		return refuse_null(ARGUMENT(3), "param");
+	*param = (DAT_RSP_PARAM) {
+		ia_public_handle(sp->base.ia), sp->qualifier, sp->evd, sp->ep
+	};
+	return DAT_SUCCESS;
 }
 
 DAT_RETURN csp_query(DAT_CSP_HANDLE handle, DAT_CSP_PARAM_MASK mask, DAT_CSP_PARAM *param)
 {
 	struct sp *sp __held = object_get(handle, &csp_kind);
-	DAT_RETURN result = check_query(mask, DAT_CSP_FIELD_ALL, param);
 
 	if (!sp)
 		return invalid_handle(&csp_kind);
-	if (!result)
-		*param = (DAT_CSP_PARAM) {
-			ia_public_handle(sp->base.ia), &sp->comm, &sp->address.any, sp->evd
-		};
-	return result;
+	if (!param)
+		return refuse_null(ARGUMENT(3), "param");
+	*param = (DAT_CSP_PARAM) {
+		ia_public_handle(sp->base.ia), &sp->comm, &sp->address.any, sp->evd
+	};
+	return DAT_SUCCESS;
 }
 
 DAT_RETURN psp_free(DAT_PSP_HANDLE handle)

@@ -35,7 +35,8 @@ static int srq_init(struct dat_srq *srq, const DAT_SRQ_ATTR *attr)
 	error = usage_alloc(&srq->base.ia->usage, srq->base.fd, DAPLT_TYPE_SRQ, &srq->usage) ?:
 		srq_alloc(srq->pz->pd, &srq->base, attr->max_recv_iov, srq->usage, &srq->queue) ?:
 		srq_set_depth(srq->queue, attr->max_recv_dtos);
-	if (error || !attr->low_watermark)
+	/* OFA's provider does not read the watermark, so programs leave it unset. */
+	if (error || !in_range(attr->low_watermark, 1, attr->max_recv_dtos))
 		return error;
 	return srq_set_watermark(srq->queue, attr->low_watermark);
 }
@@ -52,12 +53,16 @@ DAT_RETURN srq_create(DAT_IA_HANDLE ia_handle, DAT_PZ_HANDLE pz_handle, DAT_SRQ_
 		return invalid_handle(ia ? &pz_kind : &ia_kind);
 	if (!limits_of(ia)->attr.max_srq)
 		return not_supported();
-	if (!attr || !in_range(attr->max_recv_dtos, 1, limits_of(ia)->max_srq_depth) ||
-	    !in_range(attr->max_recv_iov, 0, limits_of(ia)->max_srq_segments) ||
-	    !in_range(attr->low_watermark, 0, attr->max_recv_dtos))
-		return bad_argument(3);
+	if (!attr)
+		return refuse_null(ARGUMENT(3), "srq_attr");
 	if (!handle)
-		return bad_argument(4);
+		return refuse_null(ARGUMENT(4), "srq_handle");
+	result = check_range(ARGUMENT(3), "max_recv_dtos", attr->max_recv_dtos, 1,
+			     limits_of(ia)->max_srq_depth) ?:
+		 check_range(ARGUMENT(3), "max_recv_iov", attr->max_recv_iov, 0,
+			     limits_of(ia)->max_srq_segments);
+	if (result)
+		return result;
 
 	ia_guard(ia);
 	srq = object_new(&srq_kind, ia);
@@ -104,13 +109,12 @@ static unsigned int srq_queued(const struct dat_srq *srq)
 DAT_RETURN srq_query(DAT_SRQ_HANDLE handle, DAT_SRQ_PARAM_MASK mask, DAT_SRQ_PARAM *param)
 {
 	struct dat_srq *srq __locked = object_lock(handle, &srq_kind);
-	DAT_RETURN result = check_query(mask, DAT_SRQ_FIELD_ALL, param);
 	struct srq *queue;
 
 	if (!srq)
 		return invalid_handle(&srq_kind);
-	if (result)
-		return result;
+	if (!param)
+		return refuse_null(ARGUMENT(3), "param");
 	queue = srq->queue;
 	srq_poll(queue);
 	*param = (DAT_SRQ_PARAM) {
@@ -136,10 +140,10 @@ DAT_RETURN srq_resize(DAT_SRQ_HANDLE handle, DAT_COUNT depth)
 
 	if (!srq)
 		return invalid_handle(&srq_kind);
-	if (!in_range(depth, 1, limits_of(srq->base.ia)->max_srq_depth))
-		return bad_argument(2);
 	uncancellable();
-	return from_errno(srq->queue->ibv ? srq_set_depth(srq->queue, depth) : ENODEV);
+	return check_range(ARGUMENT(2), "srq_max_recv_dto", depth, 1,
+			   limits_of(srq->base.ia)->max_srq_depth) ?:
+	       from_errno(srq->queue->ibv ? srq_set_depth(srq->queue, depth) : ENODEV);
 }
 
 DAT_RETURN srq_set_lw(DAT_SRQ_HANDLE handle, DAT_COUNT watermark)
@@ -148,9 +152,8 @@ DAT_RETURN srq_set_lw(DAT_SRQ_HANDLE handle, DAT_COUNT watermark)
 
 	if (!srq)
 		return invalid_handle(&srq_kind);
-	if (watermark < 0)
-		return bad_argument(2);
-	return from_errno(srq->queue->ibv ? srq_set_watermark(srq->queue, watermark) : ENODEV);
+	return check_range(ARGUMENT(2), "low_watermark", watermark, 0, srq->queue->depth) ?:
+	       from_errno(srq->queue->ibv ? srq_set_watermark(srq->queue, watermark) : ENODEV);
 }
 
 DAT_RETURN srq_free(DAT_SRQ_HANDLE handle)

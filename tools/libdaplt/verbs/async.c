@@ -47,6 +47,13 @@ static struct object *async_handle(struct context *context, const struct ibv_asy
 	case IBV_EVENT_CQ_ERR:
 		cq = event->element.cq->cq_context;
 		return cq->set->owner;
+	case IBV_EVENT_PORT_ACTIVE:
+	case IBV_EVENT_PORT_ERR:
+		if (event->element.port_num == context->port)
+			WRITE_ONCE(context->limits.port.state,
+				   event->event_type == IBV_EVENT_PORT_ERR ? IBV_PORT_DOWN :
+									     IBV_PORT_ACTIVE);
+		break;
 	default:
 		break;
 	}

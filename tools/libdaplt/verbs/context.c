@@ -44,7 +44,9 @@ static uint32_t context_find_caps(const struct context *context)
 	if (context->iwarp)
 		caps |= CAP_READ_NEEDS_REMOTE_WRITE | CAP_INVALIDATE;
 	else
-		caps |= CAP_IMMEDIATE | CAP_DATAGRAM;
+		caps |= CAP_IMMEDIATE;
+	if (!context->iwarp && attr->max_ah)
+		caps |= CAP_DATAGRAM;
 	if (!context->iwarp && attr->atomic_cap != IBV_ATOMIC_NONE)
 		caps |= CAP_ATOMIC;
 	if (flags & IBV_DEVICE_MEM_MGT_EXTENSIONS)
@@ -63,18 +65,17 @@ static int context_find_limits(struct context *context)
 {
 	struct limits *limits = &context->limits;
 	const struct ibv_device_attr *attr = &limits->attr;
-	struct ibv_port_attr port;
 	int error;
 
 	error = verbs_error(context, "ibv_query_device",
 			    ibv_query_device(context->ibv, &limits->attr)) ?:
 		verbs_error(context, "ibv_query_port",
-			    ibv_query_port(context->ibv, context->port, &port));
+			    ibv_query_port(context->ibv, context->port, &limits->port));
 	if (error)
 		return error;
 	limits->caps = context_find_caps(context);
-	limits->mtu = 128U << port.active_mtu;
-	limits->max_transfer = MIN(port.max_msg_sz, (uint32_t)INT_MAX);
+	limits->mtu = 128U << limits->port.active_mtu;
+	limits->max_transfer = MIN(limits->port.max_msg_sz, (uint32_t)INT_MAX);
 	limits->max_depth = MIN(attr->max_qp_wr, attr->max_cqe);
 	limits->max_segments = MIN((uint32_t)attr->max_sge, MAX_SEGMENTS);
 	limits->max_srq_depth = MIN(attr->max_srq_wr, attr->max_cqe);

@@ -32,9 +32,10 @@ enum device_caps {
 	CAP_EP_WINDOW = 1 << 8,
 };
 
-/* What the device can do. The attributes are its own; the rest is what a consumer may ask. */
+/* What the device can do. The attributes are its own; the rest is what a consumer gets. */
 struct limits {
 	struct ibv_device_attr attr;
+	struct ibv_port_attr port;
 	uint32_t caps;
 	uint32_t mtu;
 	uint32_t max_transfer;

@@ -146,10 +146,6 @@ int region_create(struct pd *pd, uint64_t address, uint64_t length, uint32_t rig
 	struct ibv_mr *mr;
 	int error;
 
-	if (rights & ~ALL_RIGHTS)
-		return EINVAL;
-	if (length > context->limits.max_lmr_length)
-		return EMSGSIZE;
 	if (region_is_bindable(context, rights))
 		access |= IBV_ACCESS_MW_BIND;
 	error = memory_register(pd, address, length, access, &mr);

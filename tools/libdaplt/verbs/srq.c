@@ -155,8 +155,6 @@ static void srq_unlock_and_check(struct srq *srq, struct event_queue *held)
 
 int srq_set_watermark(struct srq *srq, uint32_t watermark)
 {
-	if (watermark > srq->depth)
-		return EINVAL;
 	srq_poll(srq);
 	mutex_lock(&srq->lock);
 	srq->watermark = watermark;

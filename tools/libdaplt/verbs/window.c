@@ -296,8 +296,6 @@ int binding_bind(struct binding *binding, struct qp *qp, struct bind *bind, uint
 	struct slot *slot;
 	int error;
 
-	if (flags & ~REQUEST_FLAGS || bind->rights & ~ALL_RIGHTS)
-		return EINVAL;
 	if (qp->pd != binding->pd)
 		return EXDEV;
 	error = qp->datagram ? EOPNOTSUPP : queue_claim(&qp->sq, flags);

@@ -56,7 +56,9 @@ TEST(cno_create_and_query)
 
 	node_open(node);
 	cno = make_cno(node);
+#if DAT_VERSION_MAJOR >= 2
 	EXPECT_EQ(query_cno(cno).proxy_type, DAT_PROXY_TYPE_NONE);
+#endif
 	EXPECT_EQ(query_evd(make_feeder(cno)).cno_handle, cno);
 	EXPECT_BAD_PARAMETER(dat_cno_create(node->ia, DAT_OS_WAIT_PROXY_AGENT_NULL, NULL));
 	EXPECT_BAD_PARAMETER(dat_cno_wait(cno, 0, NULL));
@@ -367,9 +369,14 @@ TEST(cno_agent_is_called_once)
 	node_open(node);
 	EXPECT_OK(dat_cno_create(node->ia, logging_agent(&log), &cno));
 	param = query_cno(cno);
+#if DAT_VERSION_MAJOR >= 2
 	EXPECT_EQ(param.proxy_type, DAT_PROXY_TYPE_AGENT);
 	EXPECT_EQ(param.proxy.agent.instance_data, &log);
 	EXPECT_EQ(param.proxy.agent.proxy_agent_func, log_call);
+#else
+	EXPECT_EQ(param.agent.instance_data, &log);
+	EXPECT_EQ(param.agent.proxy_agent_func, log_call);
+#endif
 	evd = make_feeder(cno);
 	EXPECT_OK(post_software(evd, 1));
 	EXPECT_SOON(calls_of(&log));
@@ -462,6 +469,7 @@ TEST(cno_agent_hears_of_close)
 	EXPECT_EQ(log.evd, DAT_HANDLE_NULL);
 }
 
+#if DAT_VERSION_MAJOR >= 2
 static DAT_CNO_HANDLE make_fd_cno(DAT_FD *fd)
 {
 	DAT_CNO_HANDLE cno;
@@ -559,3 +567,4 @@ TEST(cno_trigger)
 	EXPECT_BAD_PARAMETER(CALLS(cno)->cno_trigger_func(cno, NULL));
 	EXPECT_EQ(trigger_of(cno), evd);
 }
+#endif

@@ -6,6 +6,9 @@
  * Expectations come from the dat_*(3DAT) manual pages and the DAT 2.0 headers.
  * Where those leave a choice, each permitted answer passes. A case's name
  * starts with the call or the concept that it tests.
+ *
+ * The suite "dat1" has these cases too, built for DAT 1.2. Put those that need
+ * 2.0 under "#if DAT_VERSION_MAJOR >= 2".
  */
 #ifndef TESTING_CONFORMANCE_H
 #define TESTING_CONFORMANCE_H

@@ -127,23 +127,21 @@ TEST(ep_connect_errors)
 	accept_and_exchange(next_request(server));
 }
 
+#if DAT_VERSION_MAJOR >= 2
 TEST(ep_connect_unsupported_models)
 {
 	DAT_PROVIDER_ATTR attr;
 
 	open_listening();
 	query_provider(client, &attr);
-	if (attr.dat_qos_supported & DAT_QOS_PREMIUM || attr.supports_multipath)
-		SKIP("the provider has premium service or multipathing");
-	EXPECT_RET(dat_ep_connect(pair.client_ep, server->address, qualifier, patience_us(), 0,
-				  NULL, DAT_QOS_PREMIUM, 0), DAT_MODEL_NOT_SUPPORTED);
+	if (attr.supports_multipath)
+		SKIP("the provider has multipathing");
 	EXPECT_RET(dat_ep_connect(pair.client_ep, server->address, qualifier, patience_us(), 0,
 				  NULL, 0, DAT_CONNECT_MULTIPATH_REQUIRED_FLAG),
 		   DAT_MODEL_NOT_SUPPORTED);
 	pair_connect(&pair);
-	EXPECT_RET(dat_ep_dup_connect(make_ep(client, NULL), pair.client_ep, patience_us(), 0, NULL,
-				      DAT_QOS_PREMIUM), DAT_MODEL_NOT_SUPPORTED);
 }
+#endif
 
 TEST(ep_connect_in_wrong_state)
 {
@@ -210,6 +208,7 @@ TEST(ep_dup_connect_errors)
 	EXPECT_STATE(ep, DAT_EP_STATE_UNCONNECTED);
 }
 
+#if DAT_VERSION_MAJOR >= 2
 TEST(ep_common_connect)
 {
 	DAT_IA_ADDRESS_PTR to;
@@ -234,13 +233,13 @@ TEST(ep_common_connect)
 	accept_and_exchange(event.event_data.cr_arrival_event_data.cr_handle);
 	EXPECT_BAD_STATE(calls->ep_common_connect_func(pair.client_ep, to, patience_us(), 0, NULL));
 }
+#endif
 
 TEST(ep_disconnect_errors)
 {
 	pair_open(&pair, NULL);
 	EXPECT_BAD_STATE(dat_ep_disconnect(pair.client_ep, DAT_CLOSE_ABRUPT_FLAG));
 	pair_connect(&pair);
-	EXPECT_BAD_PARAMETER(dat_ep_disconnect(pair.client_ep, UNDEFINED_BIT));
 	pair_exchange(&pair);
 }
 
@@ -343,6 +342,7 @@ TEST(cr_reject)
 	expect_outcome(DAT_CONNECTION_EVENT_PEER_REJECTED, 0);
 }
 
+#if DAT_VERSION_MAJOR >= 2
 TEST(cr_reject_with_private_data)
 {
 	open_listening();
@@ -361,6 +361,7 @@ TEST(cr_reject_errors)
 	EXPECT_BAD_PARAMETER(dat_cr_reject(cr, 8, NULL));
 	accept_and_exchange(cr);
 }
+#endif
 
 TEST(cr_handoff)
 {

@@ -273,7 +273,7 @@ TEST(ep_post_rdma_read_nothing)
 /* dat.h: the other fields of an empty segment may be invalid. */
 TEST(dto_skips_empty_segments)
 {
-	const DAT_LMR_TRIPLET empty = { 1, 0, 0xdeadbeef };
+	const DAT_LMR_TRIPLET empty = { .virtual_address = 1, .lmr_context = 0xdeadbeef };
 	DAT_LMR_TRIPLET segments[3] = { empty, empty, empty };
 
 	pair_start(&pair);
@@ -290,7 +290,8 @@ TEST(dto_skips_empty_segments)
 /* Several rounds of full queues, with every kind of request mixed. */
 TEST(dto_completes_in_order)
 {
-	static const int operations[] = { DAT_DTO_SEND, DAT_DTO_RDMA_WRITE, DAT_DTO_RDMA_READ };
+	enum { SEND, WRITE, READ };
+	static const int operations[] = { SEND, WRITE, READ };
 	int kind[EP_DEPTH];
 
 	pair_start(&pair);
@@ -300,11 +301,11 @@ TEST(dto_completes_in_order)
 			DAT_LMR_TRIPLET local = local_segment(&client->buffer, 64 * i, i + 1);
 
 			kind[i] = operations[random_below(ARRAY_SIZE(operations))];
-			if (kind[i] == DAT_DTO_SEND) {
+			if (kind[i] == SEND) {
 				EXPECT_OK(post_recv(pair.server_ep,
 						    local_segment(&server->buffer, 64 * i, 64), i));
 				EXPECT_OK(post_send(pair.client_ep, local, i));
-			} else if (kind[i] == DAT_DTO_RDMA_WRITE) {
+			} else if (kind[i] == WRITE) {
 				EXPECT_OK(post_write(pair.client_ep, local, remote, i));
 			} else {
 				EXPECT_OK(post_read(pair.client_ep, local, remote, i));
@@ -312,12 +313,13 @@ TEST(dto_completes_in_order)
 		}
 		for (int i = 0; i < EP_DEPTH; i++) {
 			expect_request(i, i + 1);
-			if (kind[i] == DAT_DTO_SEND)
+			if (kind[i] == SEND)
 				expect_receive(i, i + 1);
 		}
 	}
 }
 
+#if DAT_VERSION_MAJOR >= 2
 TEST(dto_reports_operation)
 {
 	DAT_RMR_TRIPLET remote;
@@ -335,6 +337,7 @@ TEST(dto_reports_operation)
 	EXPECT_EQ(EXPECT_DTO(client->request_evd, 2).operation, DAT_DTO_RDMA_WRITE);
 	EXPECT_EQ(EXPECT_DTO(client->request_evd, 3).operation, DAT_DTO_RDMA_READ);
 }
+#endif
 
 TEST(dto_shares_an_evd_among_eps)
 {

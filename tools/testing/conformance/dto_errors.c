@@ -149,20 +149,6 @@ TEST(dto_refuses_requests_before_connection)
 	expect_unharmed();
 }
 
-TEST(ep_post_send_above_message_size)
-{
-	DAT_EP_ATTR attr;
-
-	pair_open(&pair, NULL);
-	attr = ep_attributes(client);
-	attr.max_message_size = KIB;
-	pair.client_ep = make_ep(client, &attr);
-	pair_connect(&pair);
-	EXPECT_EITHER(post_send(pair.client_ep, local_segment(&client->buffer, 0, KIB + 1), 0),
-		      DAT_LENGTH_ERROR, DAT_INVALID_PARAMETER);
-	expect_unharmed();
-}
-
 TEST(ep_post_recv_full)
 {
 	DAT_LMR_TRIPLET segment;

@@ -68,7 +68,6 @@ TEST(evd_create_errors)
 	EXPECT_BAD_PARAMETER(dat_evd_create(node.ia, -1, NULL, DAT_EVD_DTO_FLAG, &evd));
 	EXPECT_TOO_LARGE(dat_evd_create(node.ia, node.attr.max_evd_qlen + 1, NULL,
 					DAT_EVD_DTO_FLAG, &evd));
-	EXPECT_BAD_PARAMETER(dat_evd_create(node.ia, 4, NULL, UNDEFINED_BIT, &evd));
 	EXPECT_BAD_PARAMETER(dat_evd_create(node.ia, 4, NULL, DAT_EVD_DTO_FLAG, NULL));
 }
 

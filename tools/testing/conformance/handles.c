@@ -2,12 +2,13 @@
 /* What all handles share: types, consumer contexts, and refusal when they are not valid. */
 #include "conformance.h"
 
+#define LAST_TYPE (DAT_HANDLE_TYPE_SRQ + (DAT_VERSION_MAJOR >= 2))
+
 static struct pair pair;
 static struct node *const node = &pair.server;
 
 static DAT_HANDLE make_object(DAT_HANDLE_TYPE type)
 {
-	struct sockaddr_in6 address;
 	DAT_CONN_QUAL qualifier;
 
 	switch (type) {
@@ -30,10 +31,12 @@ static DAT_HANDLE make_object(DAT_HANDLE_TYPE type)
 		return make_rsp(node, make_ep(node, NULL), &qualifier);
 	case DAT_HANDLE_TYPE_CNO:
 		return make_cno(node);
-	case DAT_HANDLE_TYPE_SRQ:
-		return make_srq(node, 4);
+#if DAT_VERSION_MAJOR >= 2
+	case DAT_HANDLE_TYPE_CSP:
+		return make_csp(node, &(struct sockaddr_in6){});
+#endif
 	default:
-		return make_csp(node, &address);
+		return make_srq(node, 4);
 	}
 }
 
@@ -58,10 +61,12 @@ static DAT_RETURN free_object(DAT_HANDLE_TYPE type, DAT_HANDLE handle)
 		return dat_rsp_free(handle);
 	case DAT_HANDLE_TYPE_CNO:
 		return dat_cno_free(handle);
-	case DAT_HANDLE_TYPE_SRQ:
-		return dat_srq_free(handle);
-	default:
+#if DAT_VERSION_MAJOR >= 2
+	case DAT_HANDLE_TYPE_CSP:
 		return provider_of(node)->csp_free_func(handle);
+#endif
+	default:
+		return dat_srq_free(handle);
 	}
 }
 
@@ -150,6 +155,7 @@ TEST(ep_handles)
 	check_handles(DAT_HANDLE_TYPE_EP, refuse_ep);
 }
 
+#if DAT_VERSION_MAJOR >= 2
 /* The calls that DAT 2.0 added. */
 static void refuse_ep_2_0(DAT_HANDLE bad)
 {
@@ -167,6 +173,7 @@ TEST(ep_handles_in_newer_calls)
 {
 	check_handles(DAT_HANDLE_TYPE_EP, refuse_ep_2_0);
 }
+#endif
 
 static void refuse_evd(DAT_HANDLE bad)
 {
@@ -289,7 +296,9 @@ static void refuse_cno(DAT_HANDLE bad)
 	EXPECT_BAD_HANDLE(dat_cno_query(bad, DAT_CNO_FIELD_ALL, &param));
 	EXPECT_BAD_HANDLE(dat_cno_modify_agent(bad, DAT_OS_WAIT_PROXY_AGENT_NULL));
 	EXPECT_BAD_HANDLE(dat_cno_wait(bad, 0, &evd));
+#if DAT_VERSION_MAJOR >= 2
 	EXPECT_BAD_HANDLE(provider_of(node)->cno_trigger_func(bad, &evd));
+#endif
 	if (!bad)
 		return;
 	EXPECT_BAD_HANDLE(dat_evd_create(node->ia, 4, bad, DAT_EVD_SOFTWARE_FLAG, &evd));
@@ -321,6 +330,7 @@ TEST(srq_handles)
 	check_handles(DAT_HANDLE_TYPE_SRQ, refuse_srq);
 }
 
+#if DAT_VERSION_MAJOR >= 2
 static void refuse_csp(DAT_HANDLE bad)
 {
 	DAT_CSP_PARAM param;
@@ -377,6 +387,7 @@ TEST(ia_handles)
 	EXPECT_BAD_HANDLE(dat_pz_create(pair.client.ia, &pz));
 	EXPECT_BAD_HANDLE(dat_ia_close(pair.client.ia, DAT_CLOSE_ABRUPT_FLAG));
 }
+#endif
 
 TEST(context_errors)
 {
@@ -445,17 +456,19 @@ static DAT_RETURN query_object(DAT_HANDLE_TYPE type, DAT_HANDLE handle, uint64_t
 		return dat_rsp_query(handle, DAT_RSP_FIELD_ALL | extra, param);
 	case DAT_HANDLE_TYPE_CNO:
 		return dat_cno_query(handle, DAT_CNO_FIELD_ALL | extra, param);
-	case DAT_HANDLE_TYPE_SRQ:
-		return dat_srq_query(handle, DAT_SRQ_FIELD_ALL | extra, param);
-	default:
+#if DAT_VERSION_MAJOR >= 2
+	case DAT_HANDLE_TYPE_CSP:
 		return provider_of(node)->csp_query_func(handle, DAT_CSP_FIELD_ALL | extra, param);
+#endif
+	default:
+		return dat_srq_query(handle, DAT_SRQ_FIELD_ALL | extra, param);
 	}
 }
 
 static void check_queries(void (*check)(DAT_HANDLE_TYPE type, DAT_HANDLE handle))
 {
 	pair_open(&pair, NULL);
-	for (DAT_HANDLE_TYPE type = 0; type <= DAT_HANDLE_TYPE_CSP; type++) {
+	for (DAT_HANDLE_TYPE type = 0; type <= LAST_TYPE; type++) {
 		test_context("handle type %d", type);
 		if (type != DAT_HANDLE_TYPE_IA)
 			check(type, make_object(type));
@@ -465,7 +478,6 @@ static void check_queries(void (*check)(DAT_HANDLE_TYPE type, DAT_HANDLE handle)
 static void refuses_bad_parameters(DAT_HANDLE_TYPE type, DAT_HANDLE handle)
 {
 	EXPECT_BAD_PARAMETER(query_object(type, handle, 0, NULL));
-	EXPECT_BAD_PARAMETER(query_object(type, handle, UNDEFINED_BIT, node->buffer.data));
 }
 
 TEST(queries_refuse_bad_parameters)

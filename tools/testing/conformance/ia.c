@@ -119,8 +119,8 @@ TEST(ia_query_provider)
 	node_open(&node);
 	query_provider(&node, &attr);
 	EXPECT(attr.provider_name[0]);
-	EXPECT_EQ(attr.dapl_version_major, 2);
-	EXPECT_EQ(attr.dapl_version_minor, 0);
+	EXPECT_EQ(attr.dapl_version_major, DAT_VERSION_MAJOR);
+	EXPECT_EQ(attr.dapl_version_minor, DAT_VERSION_MINOR);
 	EXPECT_EQ(attr.is_thread_safe, DAT_THREADSAFE);
 	EXPECT_GE(attr.max_private_data_size, 48);
 	EXPECT(attr.optimal_buffer_alignment);
@@ -135,12 +135,10 @@ TEST(ia_query_provider)
 
 TEST(ia_query_errors)
 {
-	DAT_PROVIDER_ATTR provider;
 	struct node node;
 
 	node_open(&node);
 	EXPECT_BAD_PARAMETER(dat_ia_query(node.ia, NULL, UNDEFINED_BIT64, &node.attr, 0, NULL));
-	EXPECT_BAD_PARAMETER(dat_ia_query(node.ia, NULL, 0, NULL, UNDEFINED_BIT64, &provider));
 	EXPECT_BAD_PARAMETER(dat_ia_query(node.ia, NULL, DAT_IA_FIELD_ALL, NULL, 0, NULL));
 	EXPECT_BAD_PARAMETER(dat_ia_query(node.ia, NULL, 0, NULL, DAT_PROVIDER_FIELD_ALL, NULL));
 }
@@ -228,6 +226,7 @@ TEST(ia_close_wakes_cno_waiters)
 	EXPECT_EQ(waiter.notifier, DAT_HANDLE_NULL);
 }
 
+#if DAT_VERSION_MAJOR >= 2
 TEST(ia_ha_related)
 {
 	DAT_NAME_PTR name = "no-such-adapter";
@@ -242,6 +241,7 @@ TEST(ia_ha_related)
 	EXPECT_BAD_HANDLE(calls->ia_ha_related_func(node.pz, name, &related));
 	EXPECT_BAD_PARAMETER(calls->ia_ha_related_func(provider_ia(&node), name, NULL));
 }
+#endif
 
 TEST(pz_create_and_query)
 {

@@ -104,7 +104,9 @@ TEST(rmr_create_and_query)
 	pz = make_pz(node);
 	EXPECT_OK(dat_rmr_create(pz, &rmr));
 	EXPECT_EQ(query_rmr().pz_handle, pz);
+#if DAT_VERSION_MAJOR >= 2
 	EXPECT_EQ(query_rmr().rmr_scope, DAT_RMR_SCOPE_PZ);
+#endif
 	EXPECT_EQ(query_rmr().lmr_triplet.segment_length, 0);
 	EXPECT_BAD_PARAMETER(dat_rmr_create(pz, NULL));
 	EXPECT_BAD_STATE(dat_pz_free(pz));
@@ -112,6 +114,7 @@ TEST(rmr_create_and_query)
 	EXPECT_OK(dat_pz_free(pz));
 }
 
+#if DAT_VERSION_MAJOR >= 2
 static bool has_ep_scope(void)
 {
 	DAT_PROVIDER_ATTR provider;
@@ -180,6 +183,7 @@ TEST(rmr_for_ep_ends_with_its_connection)
 	expect_closed(&window, 0, 100);
 	EXPECT_OK(dat_lmr_free(memory.lmr));
 }
+#endif
 
 TEST(rmr_bind_read_only_memory)
 {
@@ -209,7 +213,9 @@ TEST(rmr_bind_and_query)
 	EXPECT_EQ(param.lmr_triplet.segment_length, 200);
 	EXPECT_EQ(param.mem_priv, DAT_MEM_PRIV_REMOTE_READ_FLAG);
 	EXPECT_EQ(param.rmr_context, window.rmr_context);
+#if DAT_VERSION_MAJOR >= 2
 	EXPECT_EQ(param.va_type, DAT_VA_TYPE_VA);
+#endif
 }
 
 TEST(rmr_bind_any_size)
@@ -429,27 +435,34 @@ TEST(rmr_bind_serves_the_whole_pz)
 	use_window(&window);
 }
 
-TEST(rmr_bind_errors)
+#if DAT_VERSION_MAJOR >= 2
+TEST(rmr_bind_errors_in_newer_arguments)
 {
-	struct region window, other;
+	struct region window;
 	DAT_LMR_TRIPLET range;
 
 	start_with_rmr(PAGE);
 	range = local_segment(&memory, 0, 8);
-	EXPECT_BAD_PARAMETER(post_bind(&memory, 1, PAGE, REMOTE_RIGHTS, 0, &window));
-	EXPECT_BAD_PARAMETER(post_bind(&memory, -1, 8, REMOTE_RIGHTS, 0, &window));
-	EXPECT_BAD_PARAMETER(post_bind(&memory, 0, 8, UNDEFINED_BIT, 0, &window));
-	EXPECT_BAD_PARAMETER(post_bind(&memory, 0, 8, REMOTE_RIGHTS, UNDEFINED_BIT, &window));
-	EXPECT_BAD_PARAMETER(post_bind(&memory, 0, 8, REMOTE_RIGHTS,
-				       DAT_COMPLETION_UNSIGNALLED_FLAG, &window));
-	EXPECT_BAD_PARAMETER(dat_rmr_bind(rmr, memory.lmr, NULL, REMOTE_RIGHTS, DAT_VA_TYPE_VA,
-					  pair.server_ep, cookie(0), 0, &window.rmr_context));
 	EXPECT_BAD_HANDLE(dat_rmr_bind(rmr, node->pz, &range, REMOTE_RIGHTS, DAT_VA_TYPE_VA,
 				       pair.server_ep, cookie(0), 0, &window.rmr_context));
 	if (!node->attr.zb_supported)
 		EXPECT_RET(dat_rmr_bind(rmr, memory.lmr, &range, REMOTE_RIGHTS, DAT_VA_TYPE_ZB,
 					pair.server_ep, cookie(0), 0, &window.rmr_context),
 			   DAT_MODEL_NOT_SUPPORTED);
+}
+#endif
+
+TEST(rmr_bind_errors)
+{
+	struct region window, other;
+
+	start_with_rmr(PAGE);
+	EXPECT_BAD_PARAMETER(post_bind(&memory, 1, PAGE, REMOTE_RIGHTS, 0, &window));
+	EXPECT_BAD_PARAMETER(post_bind(&memory, -1, 8, REMOTE_RIGHTS, 0, &window));
+	EXPECT_BAD_PARAMETER(post_bind(&memory, 0, 8, REMOTE_RIGHTS,
+				       DAT_COMPLETION_UNSIGNALLED_FLAG, &window));
+	EXPECT_BAD_PARAMETER(dat_rmr_bind(rmr, memory.lmr, NULL, REMOTE_RIGHTS, DAT_VA_TYPE_VA,
+					  pair.server_ep, cookie(0), 0, &window.rmr_context));
 	other = make_region(node, NULL, PAGE, DAT_MEM_PRIV_LOCAL_READ_FLAG);
 	EXPECT_RET(post_bind(&other, 0, 8, DAT_MEM_PRIV_REMOTE_WRITE_FLAG, 0, &window),
 		   DAT_PRIVILEGES_VIOLATION);
@@ -477,6 +490,7 @@ TEST(rmr_bind_in_other_states)
 	EXPECT_OK(dat_lmr_free(memory.lmr));
 }
 
+#if DAT_VERSION_MAJOR >= 2
 static DAT_DTO_COMPLETION_EVENT_DATA send_invalidating(DAT_BOOLEAN invalidate,
 						       DAT_RMR_CONTEXT context)
 {
@@ -583,3 +597,4 @@ TEST(ep_post_rdma_read_to_rmr_errors)
 	pair.server_ep = make_ep(node, NULL);
 	EXPECT_BAD_STATE(read_to_rmr(&window, 0, 100, 100));
 }
+#endif

@@ -266,6 +266,7 @@ TEST(rsp_free_takes_back_provider_ep)
 	EXPECT_BAD_HANDLE(dat_ep_query(param.ep_handle, DAT_EP_FIELD_ALL, &ep));
 }
 
+#if DAT_VERSION_MAJOR >= 2
 TEST(csp_create_and_query)
 {
 	struct sockaddr_in6 address;
@@ -311,3 +312,4 @@ TEST(csp_create_errors)
 	comm.domain = AF_UNIX;
 	EXPECT_RET(create_csp(&comm, &address, node->cr_evd), DAT_COMM_NOT_SUPPORTED);
 }
+#endif

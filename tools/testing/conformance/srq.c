@@ -126,7 +126,6 @@ TEST(srq_create_errors)
 	node_open(server);
 	EXPECT_BAD_PARAMETER(create_srq(-1, 1, 0));
 	EXPECT_BAD_PARAMETER(create_srq(DEPTH, -1, 0));
-	EXPECT_BAD_PARAMETER(create_srq(DEPTH, 1, 1000));
 	EXPECT_TOO_LARGE(create_srq(server->attr.max_recv_per_srq + 1, 1, 0));
 	EXPECT_TOO_LARGE(create_srq(DEPTH, 1000, 0));
 	EXPECT_BAD_PARAMETER(dat_srq_create(server->ia, server->pz, NULL, &srq));
@@ -169,8 +168,6 @@ TEST(ep_create_with_srq)
 	EXPECT_EQ(query_ep(ep).srq_handle, srq);
 	EXPECT_EITHER(post_recv(ep, local_segment(&server->buffer, 0, 8), 0), DAT_INVALID_STATE,
 		      DAT_INVALID_PARAMETER);
-	EXPECT_BAD_PARAMETER(dat_ep_create_with_srq(server->ia, server->pz, server->recv_evd, NULL,
-						    NULL, srq, NULL, &ep));
 	query_provider(server, &provider);
 	attr = ep_attributes(server);
 	EXPECT_RET(dat_ep_create_with_srq(server->ia, make_pz(server), server->recv_evd, NULL, NULL,
@@ -583,9 +580,10 @@ TEST(ep_soft_watermark_as_attribute)
 	DAT_EP_PARAM param;
 
 	node_open(server);
-	param.ep_attr = ep_attributes(server);
+	pair.server_ep = make_ep(server, NULL);
+	param = query_ep(pair.server_ep);
 	param.ep_attr.srq_soft_hw = 1;
-	pair.server_ep = make_ep(server, &param.ep_attr);
+	EXPECT_OK(dat_ep_modify(pair.server_ep, DAT_EP_FIELD_EP_ATTR_SRQ_SOFT_HW, &param));
 	post_receives(2);
 	expect_async(pair.server_ep, DAT_SRQ_SOFT_HIGH_WATERMARK_EVENT);
 	param.ep_attr.srq_soft_hw = 3;

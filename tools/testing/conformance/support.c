@@ -110,6 +110,7 @@ DAT_COMM stream_comm(const struct node *node)
 	return (DAT_COMM){ node->address->sa_family, SOCK_STREAM, IPPROTO_TCP };
 }
 
+#if DAT_VERSION_MAJOR >= 2
 DAT_CSP_HANDLE make_csp(const struct node *node, struct sockaddr_in6 *address)
 {
 	DAT_COMM comm = stream_comm(node);
@@ -129,6 +130,7 @@ DAT_CSP_HANDLE make_csp(const struct node *node, struct sockaddr_in6 *address)
 	test_return(HERE, "dat_csp_create", result, DAT_SUCCESS);
 	return csp;
 }
+#endif
 
 struct region make_foreign_region(const struct node *node)
 {
