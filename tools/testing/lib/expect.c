@@ -27,11 +27,13 @@ static const struct name events[] = {
 	NAME(DAT_ASYNC_ERROR_TIMED_OUT),
 	NAME(DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR),
 	NAME(DAT_SOFTWARE_EVENT),
+#if DAT_VERSION_MAJOR >= 2
 	NAME(DAT_IB_DTO_EVENT),
 	NAME(DAT_IB_UD_CONNECTION_REQUEST_EVENT),
 	NAME(DAT_IB_UD_CONNECTION_EVENT_ESTABLISHED),
 	NAME(DAT_IB_UD_CONNECTION_REJECT_EVENT),
 	NAME(DAT_IB_UD_CONNECTION_ERROR_EVENT),
+#endif
 	{}
 };
 
@@ -47,7 +49,9 @@ static const struct name statuses[] = {
 	NAME(DAT_DTO_ERR_TRANSPORT),
 	NAME(DAT_DTO_ERR_RECEIVER_NOT_READY),
 	NAME(DAT_DTO_ERR_PARTIAL_PACKET),
+#if DAT_VERSION_MAJOR >= 2
 	NAME(DAT_DTO_ERR_LOCAL_MM_ERROR),
+#endif
 	NAME(DAT_RMR_OPERATION_FAILED),
 	{ DTO_ANY_ERROR, "any error" },
 	{}
@@ -159,6 +163,15 @@ void test_no_event(const char *file, int line, DAT_EVD_HANDLE evd)
 	test_return(file, line, "dat_evd_dequeue", result, DAT_QUEUE_EMPTY);
 }
 
+static bool is_extended(const DAT_EVENT *event)
+{
+#if DAT_VERSION_MAJOR >= 2
+	return (int)event->event_number == DAT_IB_DTO_EVENT;
+#else
+	return false;
+#endif
+}
+
 DAT_DTO_COMPLETION_EVENT_DATA test_dto(const char *file, int line, DAT_EVD_HANDLE evd,
 				       uint64_t id, int status)
 {
@@ -167,7 +180,7 @@ DAT_DTO_COMPLETION_EVENT_DATA test_dto(const char *file, int line, DAT_EVD_HANDL
 
 	/* A failure may be an extension's, and OFA's provider reports failed receives as such. */
 	if (event.event_number != DAT_DTO_COMPLETION_EVENT &&
-	    ((int)event.event_number != DAT_IB_DTO_EVENT || status == DAT_DTO_SUCCESS))
+	    (!is_extended(&event) || status == DAT_DTO_SUCCESS))
 		test_fail(file, line, "got %s, wanted a completion",
 			  event_name(event.event_number));
 	if (dto.user_cookie.as_64 != id ||

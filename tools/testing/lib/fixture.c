@@ -66,12 +66,20 @@ struct region make_region(const struct node *node, void *data, size_t length,
 
 DAT_LMR_TRIPLET local_segment(const struct region *region, size_t offset, size_t length)
 {
-	return (DAT_LMR_TRIPLET){ (uintptr_t)region->data + offset, length, region->lmr_context };
+	return (DAT_LMR_TRIPLET){
+		.virtual_address = (uintptr_t)region->data + offset,
+		.segment_length = length,
+		.lmr_context = region->lmr_context,
+	};
 }
 
 DAT_RMR_TRIPLET remote_segment(const struct region *region, size_t offset, size_t length)
 {
-	return (DAT_RMR_TRIPLET){ (uintptr_t)region->data + offset, length, region->rmr_context };
+	return (DAT_RMR_TRIPLET){
+		.virtual_address = (uintptr_t)region->data + offset,
+		.segment_length = length,
+		.rmr_context = region->rmr_context,
+	};
 }
 
 DAT_EP_ATTR ep_attributes(const struct node *node)
@@ -223,6 +231,7 @@ DAT_RETURN post_read(DAT_EP_HANDLE ep, DAT_LMR_TRIPLET local, DAT_RMR_TRIPLET re
 				     DAT_COMPLETION_DEFAULT_FLAG);
 }
 
+#if DAT_VERSION_MAJOR >= 2
 DAT_IA_HANDLE provider_ia(const struct node *node)
 {
 	DAT_IA_HANDLE ia;
@@ -235,3 +244,4 @@ const DAT_PROVIDER *provider_of(const struct node *node)
 {
 	return DAT_HANDLE_TO_PROVIDER(provider_ia(node));
 }
+#endif

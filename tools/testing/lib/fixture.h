@@ -8,9 +8,13 @@
 #define TESTING_FIXTURE_H
 
 #include <netinet/in.h>
+#ifdef TEST_DAT_1_2
+#include "spelling.h"
+#else
 #include <dat2/udat.h>
 #include <dat2/dat_registry.h>
 #include <dat2/dat_ib_extensions.h>
+#endif
 
 #include "harness.h"
 
@@ -135,6 +139,7 @@ DAT_RETURN post_recv(DAT_EP_HANDLE ep, DAT_LMR_TRIPLET local, uint64_t id);
 DAT_RETURN post_write(DAT_EP_HANDLE ep, DAT_LMR_TRIPLET local, DAT_RMR_TRIPLET remote, uint64_t id);
 DAT_RETURN post_read(DAT_EP_HANDLE ep, DAT_LMR_TRIPLET local, DAT_RMR_TRIPLET remote, uint64_t id);
 
+#if DAT_VERSION_MAJOR >= 2
 /*
  * libdat2 has no wrapper for some calls. These reach them on any provider:
  *
@@ -142,5 +147,6 @@ DAT_RETURN post_read(DAT_EP_HANDLE ep, DAT_LMR_TRIPLET local, DAT_RMR_TRIPLET re
  */
 DAT_IA_HANDLE provider_ia(const struct node *node);
 const DAT_PROVIDER *provider_of(const struct node *node);
+#endif
 
 #endif

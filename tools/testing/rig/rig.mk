@@ -15,7 +15,7 @@ $(BUILD)/obj/tools/testing/%.o: cflags += -O1 -Itools/testing/lib
 
 define test_program
 $1_sources ?= $$(wildcard tools/testing/$1/*.c)
-$$(eval $$(call program,$(BUILD)/tests/$1,$$($1_sources),-ldat2))
+$$(eval $$(call program,$(BUILD)/tests/$1,$$($1_sources),$$(or $$($1_libraries),-ldat2)))
 $(BUILD)/tests/$1: $(testlib)
 tests += $(BUILD)/tests/$1
 endef
