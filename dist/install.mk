@@ -23,6 +23,8 @@ files := $(provider):$(LIBDIR)/libdaplt.so.2 \
 
 registry_files := $(registry):$(LIBDIR)/libdat2.so.2 dist/dat2.pc.in:$(LIBDIR)/pkgconfig/dat2.pc \
 	$(foreach header,$(wildcard include/dat2/*.h),$(header):$(PREFIX)/$(header))
+dat1_files := $(libdat1):$(LIBDIR)/libdat.so.1 dist/dat.pc.in:$(LIBDIR)/pkgconfig/dat.pc \
+	$(foreach header,$(wildcard include/dat/*.h),$(header):$(PREFIX)/$(header))
 
 # $(call shared_files,MODE,FILES), for files whose names another package may have taken
 shared_files = $(Q)DESTDIR="$(DESTDIR)" PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" \
@@ -38,6 +40,7 @@ for_this_machine = $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
 
 install: $(product)
 	$(call shared_files,$(REGISTRY),$(registry_files))
+	$(call shared_files,$(REGISTRY),$(dat1_files))
 	$(foreach file,$(programs),$(call install_file,755,$(file)))
 	$(foreach file,$(files),$(call install_file,644,$(file)))
 	ln -sf libdaplt.so.2 "$(DESTDIR)$(LIBDIR)/libdaplt.so"
@@ -45,6 +48,7 @@ install: $(product)
 
 uninstall:
 	$(call shared_files,remove,$(registry_files))
+	$(call shared_files,remove,$(dat1_files))
 	rm -f $(foreach file,$(programs) $(files) $(LIBDIR)/libdaplt.so,$(call destination,$(file)))
 	$(if $(for_this_machine),ldconfig)
 

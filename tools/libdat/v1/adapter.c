@@ -63,7 +63,7 @@ DAT_RETURN dat_ia_openv(const DAT_NAME_PTR name, DAT_COUNT async_length, DAT_EVD
 					    DAT2_VERSION_MINOR, thread_safe));
 	if (DAT_GET_TYPE(result) == DAT_PROVIDER_NOT_FOUND && is_v1_entry(name))
 		return refuse(result,
-			      "%s is a u1.2 entry, whose provider this library cannot load; serve it with \"dapltctl conf --take-over\"",
+			      "%s is a u1.2 entry, whose provider this library cannot load; serve it with \"dapltctl conf --write --take-over\"",
 			      name);
 	return result;
 }
