@@ -83,7 +83,7 @@ bool builtin_find(const char *name, char interface[IF_NAMESIZE])
 	const char *rest = skip_prefix(name, BUILTIN_PREFIX);
 
 	if (rest)
-		return copy_interface(interface, rest) && if_nametoindex(interface);
+		return copy_interface(interface, rest) && interface_exists(interface);
 	rest = skip_prefix(name, "ofa-v2-") ?: skip_prefix(name, "OpenIB-");
 	return rest && find_ofa_name(rest, interface);
 }

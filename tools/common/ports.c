@@ -12,6 +12,24 @@
 
 #include "common/ports.h"
 
+/*
+ * Not if_nametoindex(): for root, the kernel runs modprobe twice before it denies a name.
+ * A colon starts the label of an address.
+ */
+bool interface_exists(const char *name)
+{
+	struct if_nameindex *all = if_nameindex(), *one = all;
+	size_t length = strcspn(name, ":");
+	bool found = false;
+
+	if (!all)
+		return false;
+	for (; one->if_name && !found; one++)
+		found = !strncmp(one->if_name, name, length) && !one->if_name[length];
+	if_freenameindex(all);
+	return found;
+}
+
 bool port_active(const char *device, unsigned int number)
 {
 	char state[32];

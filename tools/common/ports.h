@@ -19,6 +19,7 @@ struct rdma_interface {
 	bool ready;			/* it is running, and has an IPv4 address */
 };
 
+bool interface_exists(const char *name);
 bool port_active(const char *device, unsigned int number);
 
 /* These return the length of an array that the caller frees, or -1 with errno set. */

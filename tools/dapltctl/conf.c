@@ -56,7 +56,7 @@ static void want_all_interfaces(void)
 
 static const char *existing_interface(const char *name)
 {
-	if (!if_nametoindex(name))
+	if (!interface_exists(name))
 		fail("there is no interface %s; see ip link", name);
 	return name;
 }

@@ -10,7 +10,7 @@ bool names_local_device(const char *parameters)
 	char name[256];
 
 	return sscanf(parameters, "%255s", name) == 1 &&
-	       (if_nametoindex(name) || !access(format(RDMA_CLASS "/%s", name), F_OK));
+	       (interface_exists(name) || !access(format(RDMA_CLASS "/%s", name), F_OK));
 }
 
 /* Opens an IA as the provider would for a dat.conf entry with @parameters, and closes it. */
