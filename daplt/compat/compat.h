@@ -20,7 +20,7 @@
 #endif
 #endif
 
-#ifndef HAVE_VM_FLAGS_SET
+#ifndef DAPLT_HAVE_VM_FLAGS_SET
 static inline void vm_flags_set(struct vm_area_struct *vma, unsigned long flags)
 {
 	vma->vm_flags |= flags;
@@ -32,7 +32,7 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flag
 }
 #endif
 
-#ifndef HAVE_HRTIMER_SETUP
+#ifndef DAPLT_HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*function)(struct hrtimer *),
 				 clockid_t clock, enum hrtimer_mode mode)
@@ -43,7 +43,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #endif
 
 /* Calls one of the lookups of established TCP sockets. */
-#ifdef HAVE_TCP_LOOKUP_HASHINFO
+#ifdef DAPLT_HAVE_TCP_LOOKUP_HASHINFO
 #define daplt_tcp_lookup(lookup, ...) \
 	lookup(&init_net, init_net.ipv4.tcp_death_row.hashinfo, __VA_ARGS__)
 #else
@@ -56,7 +56,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
  * a kernel has, so a later change to every RDMA driver stands in, which a vendor
  * would not backport alone. Taking a new rxe for an old one costs only time.
  */
-#ifdef HAVE_CQ_ATTR_BUNDLE
+#ifdef DAPLT_HAVE_CQ_ATTR_BUNDLE
 #define DAPLT_RXE_SOFTIRQS	false
 #else
 #define DAPLT_RXE_SOFTIRQS	true

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Compile probes. Kbuild compiles this once for each PROBE_name, and defines
- * HAVE_name for compat.h if that works. Unlike a version test, this is right
+ * DAPLT_HAVE_name for compat.h if that works. Unlike a version test, this is right
  * about a vendor's backports.
  */
 #include <linux/hrtimer.h>

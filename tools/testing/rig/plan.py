@@ -17,7 +17,7 @@ from judge import Results, suite_results
 from machine import TOP, RigError
 
 PLAN = TOP / "tools/testing/plan"
-GUEST = r"(6\.1|6\.12|debug)"
+GUEST = "(" + "|".join(map(re.escape, run.KERNELS)) + ")"
 LINE = re.compile(r"(\S+)\s+(-|(?:rxe|siw)(?:,(?:rxe|siw))*)\s+(\d+)\s+(\S.*)")
 
 

@@ -23,7 +23,7 @@ import machine
 from judge import kernel_faults
 from machine import RIG, TOP, Machine, Model, RigError
 
-KERNELS = ["6.1", "6.12", "debug"]
+KERNELS = ["6.1", "6.12", "6.12-deb13", "7.x", "debug"]
 DEBUG_SLOWDOWN = 10
 HOUSEKEEPING_SECONDS = 600
 ALWAYS = ("console=ttyS0", "loglevel=5", "panic=-1", "oops=panic", "no_timer_check",
