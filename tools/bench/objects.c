@@ -16,6 +16,9 @@ void run_provider(const struct benchmark *self, int count)
 	open_adapter();
 	CHECK(dat_ia_query(ia, NULL, 0, NULL, DAT_PROVIDER_FIELD_ALL, &attr));
 	printf("provider %s\n", attr.provider_name);
+	for (int i = 0; i < attr.num_provider_specific_attr; i++)
+		printf("attribute %s %s\n", attr.provider_specific_attr[i].name,
+		       attr.provider_specific_attr[i].value);
 }
 
 /* With no other IA open, libdat2 loads and unloads the provider each time. */
