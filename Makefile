@@ -93,7 +93,7 @@ tests :=
 testlib := $(BUILD)/lib/libtesting.a
 
 include $(wildcard tools/*/build.mk tools/*/*/build.mk)
-include tools/testing/rig/rig.mk dist/install.mk
+include tools/testing/rig/rig.mk dist/install.mk dist/packages.mk
 
 tools: $(tools)
 tests: $(tools) $(tests)
@@ -105,8 +105,8 @@ help:
 	@echo 'make [KDIR=]        the module and user space; or "make module", "make tools"'
 	@echo 'make install        user space and its configuration (PREFIX, DESTDIR); "make uninstall"'
 	@echo 'make install-dkms   the module, through DKMS; "make uninstall-dkms"'
-	@echo 'make deb            Debian packages'
-	@echo 'make demo           stock dtest over daplt, in a QEMU guest'
+	@echo 'make deb            Debian packages; "make rpm" for RHEL and its rebuilds'
+	@echo 'make demo           stock dtest, or else the example, over daplt in a QEMU guest'
 	@echo 'make check          lint and every test of tools/testing/plan'
 	@echo 'make lint           checkpatch, sparse, W=1 -Werror, shellcheck, mypy'
 	@echo 'make test T=        one suite or case; also "make guest CMD=" and "make shell"'

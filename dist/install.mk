@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Installation and Debian packages. See docs/install.md.
+# Installation. See docs/install.md.
 
 PREFIX	?= /usr/local
 LIBDIR	?= $(PREFIX)/lib
@@ -7,11 +7,13 @@ UDEVDIR	?= $(PREFIX)/lib/udev
 # Whether to install the DAT registry and headers. With auto, only if the host has no others.
 REGISTRY ?= auto
 
-.PHONY: install uninstall install-dkms uninstall-dkms deb
+.PHONY: install uninstall install-dkms uninstall-dkms
 
 # Each word is SOURCE:DESTINATION.
-programs := $(dapltctl):$(PREFIX)/bin/dapltctl
-manuals := $(wildcard tools/dapltctl/*.[1-8] tools/libdaplt/*.[1-8])
+programs := $(foreach name,$(dapltctl) $(datbench) tools/report/daplt-report, \
+		$(name):$(PREFIX)/bin/$(notdir $(name))) \
+	$(conformance):$(PREFIX)/bin/daplt-conformance
+manuals := $(wildcard tools/*/*.[1-8])
 files := $(provider):$(LIBDIR)/libdaplt.so.2 \
 	include/uapi/rdma/daplt.h:$(PREFIX)/include/rdma/daplt.h \
 	$(foreach page,$(manuals), \
@@ -38,7 +40,7 @@ endef
 # Only root, installing for this machine, can and should change its state.
 for_this_machine = $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
 
-install: $(product)
+install: $(product) $(datbench) $(conformance)
 	$(call shared_files,$(REGISTRY),$(registry_files))
 	$(call shared_files,$(REGISTRY),$(dat1_files))
 	$(foreach file,$(programs),$(call install_file,755,$(file)))
@@ -68,15 +70,3 @@ uninstall-dkms:
 # Every release, because a module of an earlier one may not serve this provider.
 dkms_remove = for old in $$(dkms status daplt | sed -n 's|^\(daplt/[^,:]*\).*|\1|p' | sort -u); \
 	do dkms remove $$old --all || exit; done
-
-# dpkg-buildpackage cleans its tree and writes beside it, so it gets a copy.
-deb:
-	$(Q)tools/testing/rig/packages deb
-	$(Q)rm -rf $(BUILD)/deb && mkdir -p $(BUILD)/deb/source
-	$(Q)cp -r Makefile README.md $(module_tree) debian dist docs tools $(BUILD)/deb/source
-	$(Q)cd $(BUILD)/deb/source && env -u MAKEFLAGS DEB_BUILD_OPTIONS=noautodbgsym \
-		dpkg-buildpackage -b --no-sign >../log 2>&1 || \
-		{ tail -n 30 ../log; echo "The log is $(BUILD)/deb/log."; exit 1; } >&2
-	$(Q)rm -rf $(BUILD)/deb/source
-	$(Q)lintian --allow-root --fail-on error $(BUILD)/deb/*.changes
-	@ls $(BUILD)/deb/*.deb

@@ -40,10 +40,11 @@ use_suite() { # RELEASE[-backports]
 	exec 8>&-
 }
 
+# What the host has installed, such as a backported kernel, must not steer the answer.
 depends() { # PACKAGE PATTERN: the dependencies that match
-	apt-cache depends "$1" | awk -v want="$2" \
-		'$1 ~ /^\|?Depends:/ && $2 ~ want && !seen[$2]++ { print $2 }' | grep . ||
-		die "apt knows no $2 for $1; run apt-get update"
+	apt-cache -o Dir::State::status=/dev/null -o Dir::Cache::pkgcache= depends "$1" |
+		awk -v want="$2" '$1 ~ /^\|?Depends:/ && $2 ~ want && !seen[$2]++ { print $2 }' |
+		grep . || die "apt knows no $2 for $1; run apt-get update"
 }
 
 version() {

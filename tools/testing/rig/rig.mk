@@ -70,6 +70,7 @@ needed := $(or $(filter $(BUILD)/tests/$(suite),$(tests)), \
 	$(if $(filter kunit,$(suite)),$(kunit_module)), \
 	$(if $(filter rig,$(suite)),$(call guest_module,6.12)), \
 	$(if $(filter dapltctl,$(suite)),$(filter $(BUILD)/other-abi/%,$(tests))), \
+	$(if $(filter report,$(suite)),$(datbench) $(conformance)), \
 	$(if $(filter bench,$(suite)),$(datbench)), \
 	$(if $(filter datconf headers stock load lint install,$(suite)),$(product)),$(tools) $(tests))
 
@@ -96,10 +97,13 @@ shell: prepare
 
 jobs = -j$(shell nproc)
 
-# A build folder of its own, because its kernel is prepared without siw.
+# A build folder of its own, because its kernel is prepared without siw. The host's own release
+# has a kernel that needs no second compiler.
+demo: K = $(if $(shell grep -x VERSION_CODENAME=trixie /etc/os-release),6.12-deb13,6.12)
 demo:
 	$(Q)$(rig)/packages demo
-	$(Q)NO_SIW=1 $(MAKE) $(jobs) BUILD=$(BUILD)/demo show= prepare T=stock
+	$(Q)NO_SIW=1 $(MAKE) $(jobs) BUILD=$(BUILD)/demo show= prepare K=$(K) T=stock \
+		$(BUILD)/demo/examples/hello
 	@echo 'Starting a guest...'
 	$(Q)$(rig)/guest --build $(BUILD)/demo --kernel $(K) $(rig)/demo
 
@@ -122,6 +126,7 @@ coverage:
 	$(Q)$(MAKE) $(jobs) BUILD=build/coverage DAPLT_COVERAGE=gcov show= prepare K=debug
 	$(Q)$(rig)/coverage
 
-check-install: deb $(helpers)
+check-install:
 	$(Q)$(rig)/packages check-install
+	$(Q)$(MAKE) $(jobs) tools $(helpers)
 	$(Q)$(rig)/guest --kernel host --out $(BUILD)/out/install --test $(call quote,install $(value T))
