@@ -64,7 +64,8 @@ static bool find_ofa_name(const char *name, char interface[IF_NAMESIZE])
 		{ "mlx4_0-1", "mlx4_0-1", true },
 		{ "mlx4_0-1u", "mlx4_0-1", true },
 	};
-	const char *meaning = skip_prefix(name, "cma-roe-") ?: skip_prefix(name, "scm-roe-") ?: name;
+	const char *meaning = skip_prefix(name, "cma-roe-") ?: skip_prefix(name, "scm-roe-") ?:
+			      name;
 	bool is_default = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(special); i++) {

@@ -67,8 +67,10 @@ struct datconf {
 	size_t size;
 };
 
-#define for_each_line(one, conf) \
-	for (struct line *one = (conf)->lines; one < (conf)->lines + (conf)->count; one++)
+static inline struct line *datconf_end(const struct datconf *conf)
+{
+	return conf->lines + conf->count;
+}
 
 size_t datconf_system_paths(const char *paths[DATCONF_FILES]);
 int datconf_read(struct datconf *conf, const char *path);

@@ -13,7 +13,7 @@ static void want(const char *name, const char *parameters, bool thread_safe, boo
 		usage_error("\"%s\" cannot be a name in dat.conf", name);
 	if (strpbrk(parameters, "\r\n\"\\"))
 		usage_error("\"%s\" cannot be a parameter in dat.conf", parameters);
-	for_each_change(entry, &wanted) {
+	for (struct change *entry = wanted.all; entry < changes_end(&wanted); entry++) {
 		if (strcmp(entry->name, name) || entry->thread_safe != thread_safe)
 			continue;
 		if (by_argument && strcmp(entry->parameters, parameters))
@@ -26,7 +26,7 @@ static void want(const char *name, const char *parameters, bool thread_safe, boo
 /* What the parser would take for a pasted character cannot be written either. */
 static void check_wanted(void)
 {
-	for_each_change(entry, &wanted) {
+	for (struct change *entry = wanted.all; entry < changes_end(&wanted); entry++) {
 		struct datconf conf = {};
 
 		datconf_parse(&conf, NULL, entry->line, strlen(entry->line));
@@ -71,7 +71,7 @@ static void want_name(char *argument)
 
 	for (const char **path = system_files(); *path; path++)
 		datconf_read(&conf, *path);
-	for_each_line(line, &conf) {
+	for (struct line *line = conf.lines; line < datconf_end(&conf); line++) {
 		struct daplt_address address;
 		struct fault fault;
 
@@ -100,7 +100,7 @@ static void check_names_exist(const char **paths, char **names)
 	for (; *names; names++) {
 		bool found = false;
 
-		for_each_line(line, &conf)
+		for (struct line *line = conf.lines; line < datconf_end(&conf); line++)
 			found |= line->kind == LINE_ENTRY && !strcmp(line->info.ia_name, *names);
 		if (!found)
 			fail("%s has no entry %s; use --write --as %s=INTERFACE", *paths, *names,
@@ -120,7 +120,7 @@ static void change_files(const char **paths, char **taken)
 		if (path == paths && wanted.count)
 			edit_add(&edit, &wanted);
 		edit_finish(&edit);
-		for_each_line(line, &edit.now)
+		for (struct line *line = edit.now.lines; line < datconf_end(&edit.now); line++)
 			if (taken && line->kind == LINE_BROKEN)
 				say("%s:%u: left as it is: %s", *path, line->number, line->cause);
 	}
@@ -143,7 +143,7 @@ static void restore_files(const char **paths)
 
 static void report(const struct changes *changes)
 {
-	for_each_change(change, changes) {
+	for (struct change *change = changes->all; change < changes_end(changes); change++) {
 		if (change->file)
 			say("%s: %s %s", change->file, change->name, change->outcome);
 		else

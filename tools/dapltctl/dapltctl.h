@@ -52,6 +52,7 @@ void json_bool(const char *key, bool value);
 
 /* host.c */
 bool names_local_device(const char *parameters);
+bool may_be_local(const char *parameters);
 int probe(const char *parameters, struct daplt_ia_query *answer, struct fault *fault);
 
 #endif

@@ -90,19 +90,15 @@ static int try_shadow(const struct line *line, struct fault *fault)
 	return 0;
 }
 
-/* A stock file names dozens of absent devices, so this asks no name server about them. */
 static int try_device(const struct line *line, struct fault *fault)
 {
-	char name[256], host[256] = "";
-	struct in6_addr address;
+	const char *parameters = line->fields[FIELD_PARAMETERS];
 
-	gethostname(host, sizeof(host) - 1);
-	if (sscanf(line->fields[FIELD_PARAMETERS], "%255s", name) != 1 || strchr(name, '.') ||
-	    inet_pton(AF_INET6, name, &address) == 1 || names_local_device(name) ||
-	    (*host && strstr(name, host) == name))
+	if (may_be_local(parameters))
 		return 0;
 	return set_fault(fault, ENODEV, "use another entry; dapltctl conf prints daplt's",
-			 "no such interface or RDMA device: %s", name);
+			 "no such interface or RDMA device: %.*s", (int)strcspn(parameters, " \t"),
+			 parameters);
 }
 
 static void try_daplt(struct trial *trial, const char *library, const char *parameters)
@@ -160,7 +156,7 @@ static void try_builtin(const char *name)
 
 	if (!interface)
 		return;
-	for_each_line(line, &conf)
+	for (struct line *line = conf.lines; line < datconf_end(&conf); line++)
 		if (is_registered(line) && !strcmp(line->info.ia_name, name) &&
 		    stock_programs_find(line) && !try_library(line->fields[FIELD_LIBRARY], &fault))
 			return;
@@ -173,7 +169,7 @@ static void try_builtin(const char *name)
 
 static void try_all(char **names)
 {
-	for_each_line(line, &conf)
+	for (struct line *line = conf.lines; line < datconf_end(&conf); line++)
 		if (is_registered(line) && (!*names || is_named(line->info.ia_name, names)))
 			try_entry(line, *names);
 	for (char **name = names; *name; name++)
@@ -241,7 +237,7 @@ static void report_unlisted(const struct line *entry)
 
 static void report_lines(void)
 {
-	for_each_line(line, &conf) {
+	for (struct line *line = conf.lines; line < datconf_end(&conf); line++) {
 		if (line->kind != LINE_ENTRY)
 			finding(line->kind == LINE_BROKEN ? FAULT : WARNING, "entry",
 				format("%s:%u", line->path, line->number), line, line->cause,
@@ -345,7 +341,7 @@ static void report_unread_files(void)
 		bool any = false;
 
 		datconf_read(&unread, *path);
-		for_each_line(line, &unread)
+		for (struct line *line = unread.lines; line < datconf_end(&unread); line++)
 			any |= line_is_daplt(line);
 		if (any)
 			report_file(WARNING, *path,

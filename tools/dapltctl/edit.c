@@ -65,7 +65,7 @@ static bool line_is_added(const struct line *line)
 
 static bool has_marks(const struct datconf *conf)
 {
-	for_each_line(line, conf)
+	for (struct line *line = conf->lines; line < datconf_end(conf); line++)
 		if (line_is_added(line) || line_is_taken_over(line))
 			return true;
 	return false;
@@ -146,7 +146,7 @@ void edit_begin(struct edit *edit, const char *path)
 /* Returns the line that already is @entry, or NULL. */
 static const struct line *edit_find(const struct edit *edit, const struct change *entry)
 {
-	for_each_line(line, &edit->now) {
+	for (struct line *line = edit->now.lines; line < datconf_end(&edit->now); line++) {
 		if (line->kind != LINE_ENTRY || strcmp(line->info.ia_name, entry->name) ||
 		    line->info.dapl_version_major != DAT_VERSION_MAJOR ||
 		    line->info.dapl_version_minor != DAT_VERSION_MINOR ||
@@ -179,13 +179,13 @@ void edit_add(struct edit *edit, struct changes *wanted)
 	char *block = "";
 	size_t head;
 
-	for_each_line(line, &edit->now)
+	for (struct line *line = edit->now.lines; line < datconf_end(&edit->now); line++)
 		if (line_is_added(line))
 			block = format("%s%.*s" ADDED_MARK "\n", block,
 				       (int)(line->length - strlen(line_ends_with(line, OPEN_MARK) ?
 								   OPEN_MARK : ADDED_MARK)),
 				       line->text);
-	for_each_change(entry, wanted) {
+	for (struct change *entry = wanted->all; entry < changes_end(wanted); entry++) {
 		const struct line *line = edit_find(edit, entry);
 
 		entry->file = edit->path;
@@ -217,7 +217,7 @@ static bool is_named(const struct line *line, char **names)
 /* A 2.0 entry of ours serves DAT 1.2 too, and a second of its name could only hide it. */
 static bool has_newer_twin(const struct datconf *conf, const struct line *old)
 {
-	for_each_line(line, conf)
+	for (struct line *line = conf->lines; line < datconf_end(conf); line++)
 		if (line->kind == LINE_ENTRY && !strcmp(line->info.ia_name, old->info.ia_name) &&
 		    line->info.is_thread_safe == old->info.is_thread_safe &&
 		    line->info.dapl_version_major > old->info.dapl_version_major)
@@ -230,7 +230,7 @@ void edit_take_over(struct edit *edit, char **names, struct changes *done)
 {
 	char **texts = edit_texts(edit);
 
-	for_each_line(line, &edit->now) {
+	for (struct line *line = edit->now.lines; line < datconf_end(&edit->now); line++) {
 		struct change *change;
 
 		if (line->kind != LINE_ENTRY || !is_named(line, names) ||
@@ -252,7 +252,7 @@ void edit_undo(struct edit *edit, struct changes *done)
 {
 	char **texts = edit_texts(edit);
 
-	for_each_line(line, &edit->now) {
+	for (struct line *line = edit->now.lines; line < datconf_end(&edit->now); line++) {
 		bool taken = line_is_taken_over(line);
 		struct change *change;
 

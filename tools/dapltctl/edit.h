@@ -21,8 +21,10 @@ struct changes {
 	size_t count;
 };
 
-#define for_each_change(one, changes) \
-	for (struct change *one = (changes)->all; one < (changes)->all + (changes)->count; one++)
+static inline struct change *changes_end(const struct changes *changes)
+{
+	return changes->all + changes->count;
+}
 
 struct change *changes_add(struct changes *changes, const char *name, const char *parameters,
 			   bool thread_safe);

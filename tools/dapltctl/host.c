@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Whether the module can open an entry. */
+/* What an entry's parameters name on this host, and whether the module can open that. */
 #include <sys/ioctl.h>
 
 #include "dapltctl.h"
@@ -11,6 +11,18 @@ bool names_local_device(const char *parameters)
 
 	return sscanf(parameters, "%255s", name) == 1 &&
 	       (interface_exists(name) || !access(format(RDMA_CLASS "/%s", name), F_OK));
+}
+
+/* A stock file names dozens of absent devices, so this asks no name server about them. */
+bool may_be_local(const char *parameters)
+{
+	char name[256], host[256] = "";
+	struct in6_addr address;
+
+	gethostname(host, sizeof(host) - 1);
+	return sscanf(parameters, "%255s", name) != 1 || strchr(name, '.') ||
+	       inet_pton(AF_INET6, name, &address) == 1 || names_local_device(name) ||
+	       (*host && !strncmp(name, host, strlen(host)));
 }
 
 /* Opens an IA as the provider would for a dat.conf entry with @parameters, and closes it. */

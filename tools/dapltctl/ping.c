@@ -82,7 +82,7 @@ static const char *default_name(const struct addrinfo *targets)
 				    registry_builtin(registry, info->ia_name);
 		if (!parameters || (info->is_thread_safe && !registry->ours) ||
 		    (line && (!line_is_daplt(line) ||
-			      (line_is_taken_over(line) && !names_local_device(parameters)))))
+			      (line_is_taken_over(line) && !may_be_local(parameters)))))
 			continue;
 		first = first ?: info->ia_name;
 		for (const struct addrinfo *target = targets; target; target = target->ai_next)

@@ -13,7 +13,7 @@
 static void registry_fill(struct registry *registry)
 {
 	void *library = dlopen(LIBDAT_SONAME, RTLD_NOW);
-	typeof(dat_registry_list_providers) *list;
+	DAT_RETURN (*list)(DAT_COUNT room, DAT_COUNT *count, DAT_PROVIDER_INFO *slots[]);
 	DAT_PROVIDER_INFO *slots[MOST_NAMES];
 	struct link_map *map;
 
@@ -72,7 +72,7 @@ bool registry_lists(const struct registry *registry, const DAT_PROVIDER_INFO *in
 const struct line *registry_line(const struct registry *registry, const struct datconf *conf,
 				 const DAT_PROVIDER_INFO *info)
 {
-	for_each_line(line, conf) {
+	for (struct line *line = conf->lines; line < datconf_end(conf); line++) {
 		DAT_PROVIDER_INFO offer = registry->ours ? line_offer(line) : line->info;
 
 		if (line->kind == LINE_ENTRY && info_equal(&offer, info))

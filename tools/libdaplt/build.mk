@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# libdat2 unloads a provider after its last close, but freed handles still point into it.
+# OFA's libdat2 unloads a provider after its last close, but freed handles still point into it.
 $(provider): private ldflags += -Wl,-z,nodelete
 # Only what libdaplt.map lists can be interposed. A post fills structures too small for vectors.
 $(call objects,$(provider_sources)): cflags += -fno-plt -fno-semantic-interposition \

@@ -12,8 +12,6 @@
 /* A file that is no dat.conf at all should not bury the program's own output. */
 #define MOST_COMPLAINTS	10
 
-/* Tells dapltctl and "make install" that this libdat2 is ours. */
-extern const char daplt_registry[];
 const char daplt_registry[] = DAPLT_VERSION;
 
 static struct datconf conf;
@@ -55,7 +53,7 @@ static void entries_read(void)
 	for (size_t i = 0; i < count; i++)
 		entries_read_file(paths[i]);
 
-	for_each_line(line, &conf) {
+	for (struct line *line = conf.lines; line < datconf_end(&conf); line++) {
 		overridden |= override && line->kind == LINE_ENTRY;
 		if (line->kind == LINE_BROKEN && broken++ < MOST_COMPLAINTS)
 			complain("%s:%u: %s; %s", line->path, line->number, line->cause,
@@ -89,7 +87,7 @@ static void listing_add(struct listing *listing, DAT_PROVIDER_INFO info)
 
 static bool entries_define(const char *name)
 {
-	for_each_line(line, &conf)
+	for (struct line *line = conf.lines; line < datconf_end(&conf); line++)
 		if (line->kind == LINE_ENTRY && !strcmp(line->info.ia_name, name))
 			return true;
 	return false;

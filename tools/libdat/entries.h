@@ -5,6 +5,9 @@
 
 #include "common/datconf.h"
 
+/* Tells dapltctl and "make install" that this libdat2 is ours. */
+extern const char daplt_registry[];
+
 const struct datconf *entries_get(void);
 void __printf(1, 2) complain(const char *text, ...);
 

@@ -117,13 +117,14 @@ static struct provider *provider_from_entries(const DAT_PROVIDER_INFO *wanted, b
 {
 	const struct datconf *conf = entries_get();
 
-	for_each_line(line, conf) {
+	for (struct line *line = conf->lines; line < datconf_end(conf); line++) {
+		bool same_word = line->info.is_thread_safe == wanted->is_thread_safe;
 		DAT_RETURN_SUBTYPE mismatch;
 		struct provider *provider;
 		DAT_PROVIDER_INFO offer;
 
 		if (line->kind != LINE_ENTRY || strcmp(line->info.ia_name, wanted->ia_name) ||
-		    exact != (line->info.is_thread_safe == wanted->is_thread_safe))
+		    exact != same_word)
 			continue;
 		offer = line_offer(line);
 		if (line_is_daplt(line))

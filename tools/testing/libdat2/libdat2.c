@@ -10,7 +10,7 @@
 #define NOT_FOUND	(DAT_CLASS_ERROR | DAT_PROVIDER_NOT_FOUND)
 #define PASSED		0x1234
 
-/* Each is the first four fields and the last two, around "sample" or another library. */
+/* The first three fields, a library or NULL for the sample provider, and its parameters */
 struct entry {
 	const char *start, *library, *parameters;
 };
@@ -68,6 +68,7 @@ static struct sample *sample_of(DAT_IA_HANDLE ia)
 
 TEST(list)
 {
+	const DAT_PROVIDER_INFO wanted[] = { { "b", 2, 0, DAT_TRUE }, { "a", 1, 2 }, { "c", 2 } };
 	DAT_PROVIDER_INFO infos[4], *list[] = { infos, infos + 1, infos + 2, infos + 3 };
 	DAT_COUNT count;
 
@@ -79,8 +80,7 @@ TEST(list)
 	EXPECT_EQ(count, 1);
 	EXPECT_OK(dat_registry_list_providers(4, &count, list));
 	EXPECT_EQ(count, 3);
-	EXPECT_MEM(infos, ((DAT_PROVIDER_INFO[]){ { "b", 2, 0, DAT_TRUE }, { "a", 1, 2 },
-						  { "c", 2, 0 } }), 3 * sizeof(*infos));
+	EXPECT_MEM(infos, wanted, sizeof(wanted));
 	EXPECT_RET(dat_registry_list_providers(4, NULL, list), DAT_INVALID_PARAMETER);
 	EXPECT_RET(dat_registry_list_providers(4, &count, NULL), DAT_INVALID_PARAMETER);
 	EXPECT_RET(dat_registry_list_providers(-1, &count, list), DAT_INVALID_PARAMETER);
@@ -111,7 +111,8 @@ TEST(open_matches_name_version_and_thread_safety)
 
 TEST(open_passes_over_libraries_that_are_no_provider)
 {
-	USE_ENTRIES({ "a u2.0 nonthreadsafe", "libgone.so" }, { "a u2.0 nonthreadsafe", "libm.so.6" },
+	USE_ENTRIES({ "a u2.0 nonthreadsafe", "libgone.so" },
+		    { "a u2.0 nonthreadsafe", "libm.so.6" },
 		    { "a u2.0 nonthreadsafe", NULL, "third" }, { "a u2.0 nonthreadsafe" });
 	EXPECT(freopen("/dev/null", "w", stderr));
 	EXPECT_STR(sample_of(open_ia("a"))->parameters, "third");
@@ -133,7 +134,8 @@ TEST(provider_lasts_from_first_open_to_last_close)
 	EXPECT_EQ(back, second);
 	EXPECT_RET(dat_registry_add_provider(&sample->table, &sample->info),
 		   DAT_PROVIDER_ALREADY_REGISTERED);
-	EXPECT_RET(dat_registry_remove_provider(&sample->table, &sample->info), DAT_PROVIDER_IN_USE);
+	EXPECT_RET(dat_registry_remove_provider(&sample->table, &sample->info),
+		   DAT_PROVIDER_IN_USE);
 
 	EXPECT_RET(dat_ia_close(first, DAT_CLOSE_GRACEFUL_FLAG), DAT_INVALID_STATE);
 	EXPECT_OK(dat_ia_close(first, DAT_CLOSE_ABRUPT_FLAG));

@@ -131,7 +131,7 @@ int nanosleep(const struct timespec *duration, struct timespec *left)
 	return real(duration, left);
 }
 
-/* libdat2 can unload OFA's provider while that still has a thread running in it. */
+/* OFA's libdat2 can unload its provider while that still has a thread running in it. */
 int dlclose(void *library)
 {
 	return 0;
