@@ -78,6 +78,8 @@ void daplt_backlog_remove(struct daplt_request *request, bool refuse)
 	request->ep = NULL;
 	mutex_lock(&ia->backlog_lock);
 	request->sp->pending--;
+	if (request->sp->freed)
+		atomic_long_dec(&ia->account->objects);
 	mutex_unlock(&ia->backlog_lock);
 }
 

@@ -102,6 +102,10 @@ static void sp_free(struct daplt_object *obj)
 	struct daplt_sp *sp = container_of(obj, struct daplt_sp, obj);
 
 	sp_stop(obj);
+	mutex_lock(&obj->ia->backlog_lock);
+	sp->freed = true;
+	atomic_long_add(sp->pending, &obj->ia->account->objects);
+	mutex_unlock(&obj->ia->backlog_lock);
 	daplt_backlog_release_ep(sp->ep);
 	if (sp->evd)
 		daplt_table_unuse(&obj->ia->table, &sp->evd->obj);

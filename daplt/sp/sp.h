@@ -13,6 +13,7 @@
  * @link: in the table that hand-off searches
  * @backlog: the most unanswered requests that it may have
  * @open: it takes requests. This and the rest are under the IA's backlog lock.
+ * @freed: its handle has gone, so its requests count against max_objects in its place
  * @ep: the endpoint that it reserves and uses, until its one request takes that over
  * @pending: its unanswered requests
  */
@@ -24,6 +25,7 @@ struct daplt_sp {
 	struct hlist_node link;
 	u32 backlog;
 	bool open;
+	bool freed;
 	struct daplt_ep *ep;
 	u32 pending;
 };

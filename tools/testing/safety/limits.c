@@ -283,6 +283,33 @@ TEST(max_objects)
 	EXPECT_OK(try_ep(&node, &extra));
 }
 
+/* Otherwise a user could collect them without limit, one SP after another. */
+TEST(max_objects_counts_the_requests_of_a_freed_sp)
+{
+	DAT_CR_HANDLE requests[8];
+	DAT_CONN_QUAL qualifier;
+	DAT_PSP_HANDLE psp;
+	DAT_EVD_HANDLE evd;
+	struct node node;
+	uint64_t usual;
+
+	admin_start();
+	usual = admin_set(PARAMETERS "max_objects", 5 + 2 * ARRAY_SIZE(requests));
+	become_new_user();
+	node_open(&node);
+	psp = listen_any(&node, &qualifier);
+	for (size_t i = 0; i < ARRAY_SIZE(requests); i++) {
+		start_connect(make_ep(&node, NULL), node.address, qualifier);
+		requests[i] = next_request(&node);
+	}
+	EXPECT_OK(dat_psp_free(psp));
+	EXPECT_LIMIT(try_software_evd(&node, &evd), "max_objects");
+	admin_set(PARAMETERS "max_objects", usual);
+	/* The module warns if the account does not come back to 0. */
+	EXPECT_OK(dat_cr_reject(requests[0], 0, NULL));
+	node_close(&node);
+}
+
 TEST(max_entries)
 {
 	/* The node has five EVDs and a page of usage records. */
