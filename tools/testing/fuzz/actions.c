@@ -82,7 +82,7 @@ static void check_entry(const struct daplt_ring_entry *entry)
 	EXPECT_EQ(event->reserved, 0);
 	EXPECT_LE(entry->detail.data_length, DAPLT_PRIVATE_DATA_SIZE);
 	EXPECT_NO_KERNEL_DATA(&entry->detail, sizeof(entry->detail));
-	COUNT(events[event->type]);
+	COUNT(tally->events[event->type]);
 }
 
 static void take_event(struct adapter *ia)
@@ -121,7 +121,7 @@ static void scribble(struct adapter *ia, void *memory, size_t length)
 {
 	uint32_t *word = (uint32_t *)memory + random_below(length / sizeof(*word));
 
-	COUNT(lies);
+	COUNT(tally->lies);
 	if (one_in(10))
 		fill_pattern(memory, length, random_u64());
 	else
@@ -141,7 +141,8 @@ static void scribble_on_ring(struct adapter *ia)
 	} else if (shared) {
 		ring->scribbled = true;
 		if (one_in(3))
-			scribble(ia, shared, one_in(2) ? 4 * sizeof(shared->tail) : sizeof(*shared));
+			scribble(ia, shared, one_in(2) ? sizeof(*shared) :
+							 offsetof(struct daplt_ring, reserved0));
 		else
 			scribble(ia, &shared->head, 5 * sizeof(shared->head));
 	}
@@ -165,7 +166,7 @@ static void take_action(struct adapter *ia)
 	if (ia->silent || !call(ia, DAPLT_IA_ACTION, &action))
 		return;
 	EXPECT(action.out_type && action.out_type <= DAPLT_ACTION_DESTROY_QP);
-	COUNT(actions[action.out_type]);
+	COUNT(tally->actions[action.out_type]);
 }
 
 /* The descriptor may go before its CNO, or after it. */

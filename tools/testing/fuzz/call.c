@@ -64,11 +64,13 @@ static bool judge(unsigned long command, const uint32_t *args, int result, int e
 {
 	unsigned int index = command - DAPLT_INFO;
 
-	COUNT(calls[index]);
+	COUNT(tally->calls[index]);
 	if (!result) {
-		COUNT(successes[index]);
+		COUNT(tally->successes[index]);
 		return true;
 	}
+	if (error == ENODEV)
+		device_lost = true;
 	if (error == EDQUOT && args[1] != DAPLT_CAUSE_MAX_OBJECTS &&
 	    args[1] != DAPLT_CAUSE_MAX_ENTRIES)
 		FAIL("command %u gave EDQUOT with the cause %u", index, args[1]);
@@ -90,7 +92,7 @@ static bool call_with_fault(struct adapter *ia, unsigned long command, void *arg
 	int result, error;
 	char text[16];
 
-	COUNT(faults);
+	COUNT(tally->faults);
 	sprintf(text, "%d", 1 + (int)random_below(DEEPEST_FAULT));
 	EXPECT_SYS(write(fail_nth, text, strlen(text)));
 	result = ioctl(ia->fd, command, args);
@@ -111,7 +113,7 @@ bool call(struct adapter *ia, unsigned long command, void *args)
 		return call_with_fault(ia, command, args);
 	if (!one_in(8))
 		return call_plain(ia, command, args);
-	COUNT(mutated);
+	COUNT(tally->mutated);
 	memcpy(&copy, args, size);
 	do {
 		word = &copy.words[random_below(size / sizeof(*word))];

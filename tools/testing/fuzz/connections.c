@@ -12,7 +12,7 @@ void report_falsely(struct adapter *ia)
 {
 	const struct endpoint *ep = &ANY(ia->endpoints);
 
-	COUNT(lies);
+	COUNT(tally->lies);
 	report(ia, ep->handle, ep->qp_num, 1 + random_below(DAPLT_REPORT_FAILED));
 }
 
@@ -44,12 +44,13 @@ static struct endpoint *renew_endpoint(struct adapter *ia, bool datagram, uint64
 	struct daplt_ep_create args = ARGS(ep_create, .context = slot, .request = request,
 					   .evd = PICK(ia, EVD), .usage = one_in(8) ? 0 : slot + 1,
 					   .flags = datagram ? DAPLT_EP_DATAGRAM : 0);
+	struct daplt_ep_reset reset = ARGS(ep_reset);
 	struct endpoint *ep = &ia->endpoints[slot];
 
 	if (pthread_mutex_trylock(&ep->lock))
 		return NULL;
-	if (request || datagram != ep->datagram ||
-	    !call(ia, DAPLT_EP_RESET, &ARGS(ep_reset, .ep = ep->handle))) {
+	reset.ep = ep->handle;
+	if (request || datagram != ep->datagram || !call(ia, DAPLT_EP_RESET, &reset)) {
 		free_object(ia, ep->handle, DAPLT_TYPE_EP);
 		if (call(ia, DAPLT_EP_CREATE, &args))
 			ep->handle = args.out_handle;
@@ -77,7 +78,7 @@ static struct daplt_conn_param some_param(struct adapter *ia, const struct endpo
 	if (!one_in(10))
 		return param;
 	/* A QP that is another's, in use or destroyed, or a descriptor that is not its own. */
-	COUNT(lies);
+	COUNT(tally->lies);
 	if (!one_in(3))
 		param.qp_num = ANY((one_in(2) ? ia : ia->other)->endpoints).qp_num;
 	if (one_in(2))
@@ -112,7 +113,8 @@ void change_ep(struct adapter *ia)
 		call(ia, DAPLT_EP_RESET, &ARGS(ep_reset, .ep = ep));
 	else
 		call(ia, DAPLT_EP_DISCONNECT,
-		     &ARGS(ep_disconnect, .ep = ep, .flags = one_in(3) ? 0 : DAPLT_DISCONNECT_GRACEFUL));
+		     &ARGS(ep_disconnect, .ep = ep,
+			   .flags = one_in(3) ? 0 : DAPLT_DISCONNECT_GRACEFUL));
 }
 
 static void accept_request(struct adapter *ia, uint64_t request, bool datagram)
@@ -166,14 +168,15 @@ static void answer_ep_event(struct adapter *ia, struct endpoint *ep,
 		ep->started = ep->connected;
 		if (!ep->connected)
 			return;
-		COUNT(established);
+		COUNT(tally->established);
 		if (!(event->flags & DAPLT_EVENT_PASSIVE) && !ia->silent)
 			send_first_frame(ia, ep);
 		if (one_in(2))
 			send_message(ia, ep);
 	} else if (!ia->silent && one_in(2)) {
 		report(ia, ep->handle, ep->qp_num,
-		       event->type == DAPLT_EVENT_DRAIN ? DAPLT_REPORT_DRAINED : DAPLT_REPORT_FAILED);
+		       event->type == DAPLT_EVENT_DRAIN ? DAPLT_REPORT_DRAINED :
+							  DAPLT_REPORT_FAILED);
 	}
 }
 

@@ -71,8 +71,10 @@ struct adapter {
 };
 
 extern struct tally *tally;
+/* A call of this worker's has given ENODEV. */
+extern bool device_lost;
 
-#define COUNT(member)	__atomic_add_fetch(&tally->member, 1, __ATOMIC_RELAXED)
+#define COUNT(counter)	__atomic_add_fetch(&(counter), 1, __ATOMIC_RELAXED)
 
 static inline bool one_in(unsigned int n)
 {

@@ -13,11 +13,14 @@
 #define WORKERS		2
 #define THREADS		3
 #define LIFE_ACTIONS	3000
+/* On rxe and siw a removal lasts until every worker has ended. */
+#define LOST_ACTIONS	100
 #define REMOVAL_US	30000000ULL
 #define TICK_US		100000
 #define PARAMETERS	"/sys/module/daplt/parameters/"
 
 struct tally *tally;
+bool device_lost;
 
 static struct adapter adapters[2] = { { .other = &adapters[1] }, { .other = &adapters[0] } };
 
@@ -25,8 +28,11 @@ static struct adapter adapters[2] = { { .other = &adapters[1] }, { .other = &ada
 static void *work(void *number)
 {
 	begin_thread((uintptr_t)number);
-	for (int left = random_below(LIFE_ACTIONS); left; left--)
+	for (int left = random_below(LIFE_ACTIONS); left; left--) {
 		act(&adapters[random_below(2)]);
+		if (device_lost && left > LOST_ACTIONS)
+			left = LOST_ACTIONS;
+	}
 	if (one_in(2)) {
 		call(&adapters[0], DAPLT_IA_CLOSE, &ARGS(ia_close));
 		for (int i = 0; i < 40; i++)
@@ -73,7 +79,8 @@ static void report(uint64_t elapsed_us, unsigned int workers, unsigned int remov
 	printf("seed %lu, %lu s: %u workers, %u device removals\n", env_number("SEED", 1),
 	       elapsed_us / 1000000, workers, removals);
 	printf("%lu calls: %lu succeeded, %lu were spoilt, %lu had a fault armed; %lu lies\n",
-	       sum(tally->calls), sum(tally->successes), tally->mutated, tally->faults, tally->lies);
+	       sum(tally->calls), sum(tally->successes), tally->mutated, tally->faults,
+	       tally->lies);
 	printf("%d of %d commands succeeded; %lu endpoints connected, %lu transfers\n",
 	       commands_that_succeeded(), COMMANDS, tally->established, tally->transfers);
 	printf("events, by type:");

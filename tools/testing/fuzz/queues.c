@@ -58,8 +58,9 @@ void make_qp(struct adapter *ia, struct endpoint *ep)
 /* A QP that the driver still has is mostly left to the process's exit. Its number stays. */
 void drop_qp(struct adapter *ia, struct endpoint *ep)
 {
-	if (ep->qp &&
-	    (call(ia, DAPLT_QP_RECLAIM, &ARGS(qp_reclaim, .qp_num = ep->qp_num)) || one_in(30)))
+	struct daplt_qp_reclaim args = ARGS(qp_reclaim, .qp_num = ep->qp_num);
+
+	if (ep->qp && (call(ia, DAPLT_QP_RECLAIM, &args) || one_in(30)))
 		ibv_destroy_qp(ep->qp);
 	ep->qp = NULL;
 	ep->started = false;
@@ -72,7 +73,7 @@ void destroy_busy_qp(struct adapter *ia)
 
 	if (pthread_mutex_trylock(&ep->lock))
 		return;
-	COUNT(lies);
+	COUNT(tally->lies);
 	drop_qp(ia, ep);
 	pthread_mutex_unlock(&ep->lock);
 }
@@ -121,5 +122,5 @@ void poll_queues(struct adapter *ia)
 	}
 	while (ibv_poll_cq(ia->cq, 1, &wc) == 1)
 		if (wc.status == IBV_WC_SUCCESS)
-			COUNT(transfers);
+			COUNT(tally->transfers);
 }
