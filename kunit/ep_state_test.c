@@ -179,7 +179,8 @@ static void ends_without_the_process(struct kunit *test)
 {
 	for (int state = 0; state < DAPLT_STATES; state++) {
 		if (BIT(state) & (ATTEMPTING | S(CLOSING) | S(ANSWERING)))
-			KUNIT_EXPECT_EQ(test, daplt_ep_step(state, DAPLT_IN_TIMER).next, DAPLT_ENDED);
+			KUNIT_EXPECT_EQ(test, daplt_ep_step(state, DAPLT_IN_TIMER).next,
+					DAPLT_ENDED);
 		KUNIT_EXPECT_EQ(test, daplt_ep_step(state, DAPLT_IN_DEVICE_LOST).next,
 				state == DAPLT_FREED ? DAPLT_FREED : DAPLT_ENDED);
 	}

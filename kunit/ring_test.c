@@ -169,7 +169,8 @@ static void taken(struct kunit *test)
 	post(f, 0, ENTRIES + 1);
 	for (int i = 0; i <= ENTRIES; i++) {
 		for (int node = 0; node <= ENTRIES; node++)
-			KUNIT_EXPECT_EQ(test, daplt_ring_taken(&f->writer, &f->nodes[node]), node < i);
+			KUNIT_EXPECT_EQ(test, daplt_ring_taken(&f->writer, &f->nodes[node]),
+					node < i);
 		daplt_ring_refill(&f->writer);
 		take(test, i, 1);
 	}

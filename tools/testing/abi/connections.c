@@ -6,11 +6,15 @@
 #include "abi.h"
 #include "raw_verbs.h"
 
-#define EXPECT_STATE(node, state) \
-	EXPECT_EQ(raw_query_ep((node)->fd, (node)->ep).out_state, DAPLT_EP_##state)
+#define EXPECT_STATE(node, state)	EXPECT_EQ(state_of(node), DAPLT_EP_##state)
 
 static struct raw_pair pair;
 static struct raw_node *const client = &pair.client, *const server = &pair.server;
+
+static uint32_t state_of(const struct raw_node *node)
+{
+	return raw_query_ep(node->fd, node->ep).out_state;
+}
 
 static void open_pair(void)
 {
@@ -224,7 +228,7 @@ TEST(what_events_say)
 /* Makes each of @reports, which are bits; and every report for another QP. */
 static void expect_ignored(const struct raw_node *node, unsigned int reports)
 {
-	uint32_t state = raw_query_ep(node->fd, node->ep).out_state;
+	uint32_t state = state_of(node);
 	uint32_t sequence = raw_sequence(&node->control);
 
 	for (int report = DAPLT_REPORT_READY; report <= DAPLT_REPORT_FAILED; report++) {
@@ -234,7 +238,7 @@ static void expect_ignored(const struct raw_node *node, unsigned int reports)
 				       .report = report)));
 		if (reports & 1 << report)
 			EXPECT_SYS(raw_report(node, report));
-		EXPECT_EQ(raw_query_ep(node->fd, node->ep).out_state, state);
+		EXPECT_EQ(state_of(node), state);
 		EXPECT_EQ(raw_sequence(&node->control), sequence);
 	}
 }

@@ -236,7 +236,8 @@ TEST(qp_of_an_abandoned_connect)
 		EXPECT_REFUSED(client->fd, DAPLT_EP_CONNECT,
 			       &ARGS(ep_connect, .ep = raw_make_ep(&client->control, 0, 0),
 				     .address = raw_address(closed_port(client)),
-				     .timeout_us = DAPLT_FOREVER, .param = raw_param(client)), EBUSY);
+				     .timeout_us = DAPLT_FOREVER, .param = raw_param(client)),
+			       EBUSY);
 		EXPECT_SYS(ioctl(client->fd, DAPLT_IA_CLOSE, &ARGS(ia_close)));
 		expect_no_action(client->fd);
 

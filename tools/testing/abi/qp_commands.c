@@ -90,20 +90,22 @@ static void prepare_request_handoff(struct call *call)
 	    .port = raw_listen(&call->evd).out_port);
 }
 
-#define PARAM(name) ARGUMENTS(FLAGS(name, param.flags, 0x1), POINTER(name, param.data), \
-			      FIELD(FIELD_RESERVED, name, param.reserved, 0))
-
 static const struct command table[] = {
 	COMMAND(IA_ACTION, ia_action, HAS_OUTPUT | OUTLASTS_IA),
 	COMMAND(EP_CREATE, ep_create, HAS_OUTPUT, REQUEST(ep_create), HANDLE(ep_create, evd, EVD)),
 	COMMAND(EP_CONNECT, ep_connect, HAS_OUTPUT, HANDLE(ep_connect, ep, EP),
-		RESERVED(ep_connect), PARAM(ep_connect)),
+		RESERVED(ep_connect), FLAGS(ep_connect, param.flags, 0x1),
+		POINTER(ep_connect, param.data),
+		FIELD(FIELD_RESERVED, ep_connect, param.reserved, 0)),
 	COMMAND(EP_DISCONNECT, ep_disconnect, 0, HANDLE(ep_disconnect, ep, EP),
 		FLAGS(ep_disconnect, flags, 0x1)),
 	COMMAND(EP_RESET, ep_reset, 0, RESERVED(ep_reset)),
 	COMMAND(EP_REPORT, ep_report, 0, RESERVED(ep_report)),
 	COMMAND(REQUEST_ACCEPT, request_accept, HAS_OUTPUT, HANDLE(request_accept, ep, EP),
-		REQUEST(request_accept), RESERVED(request_accept), PARAM(request_accept)),
+		REQUEST(request_accept), RESERVED(request_accept),
+		FLAGS(request_accept, param.flags, 0x1),
+		POINTER(request_accept, param.data),
+		FIELD(FIELD_RESERVED, request_accept, param.reserved, 0)),
 	COMMAND(REQUEST_REJECT, request_reject, 0, REQUEST(request_reject),
 		POINTER(request_reject, data), RESERVED(request_reject)),
 	COMMAND(REQUEST_HANDOFF, request_handoff, 0, REQUEST(request_handoff),

@@ -19,7 +19,8 @@ static void expect_open_refused(uint32_t abi, struct daplt_address address, int 
 
 TEST(open_values)
 {
-	struct daplt_address address = raw_address(0), loopback = { AF_INET, 0, 0, { 127, 0, 0, 1 } };
+	struct daplt_address loopback = { AF_INET, .bytes = { 127, 0, 0, 1 } };
+	struct daplt_address address = raw_address(0);
 
 	become_nobody();
 	expect_open_refused(0, address, EPROTO, 0);
@@ -35,7 +36,6 @@ TEST(open_values)
 	expect_open_refused(DAPLT_ABI_VERSION, (struct daplt_address){ AF_INET }, EAFNOSUPPORT, 0);
 }
 
-/* The library of ABI 1 learns of the mismatch from this. */
 TEST(info_and_query)
 {
 	struct daplt_address address = raw_address(0);
@@ -89,11 +89,13 @@ TEST(causes_of_limits)
 {
 	struct raw_evd evd = raw_make_evd(raw_open_ia(), 1, -1);
 
-	EXPECT_OVER(max_objects, MAX_OBJECTS, EVD_CREATE, evd_create, .length = 1, .channel_fd = -1);
+	EXPECT_OVER(max_objects, MAX_OBJECTS, EVD_CREATE, evd_create, .length = 1,
+		    .channel_fd = -1);
 	EXPECT_OVER(max_objects, MAX_OBJECTS, CNO_CREATE, cno_create);
 	EXPECT_OVER(max_objects, MAX_OBJECTS, EP_CREATE, ep_create, .evd = evd.handle);
 	EXPECT_OVER(max_objects, MAX_OBJECTS, SP_CREATE, sp_create, .evd = evd.handle);
-	EXPECT_OVER(max_entries, MAX_ENTRIES, EVD_CREATE, evd_create, .length = 1, .channel_fd = -1);
+	EXPECT_OVER(max_entries, MAX_ENTRIES, EVD_CREATE, evd_create, .length = 1,
+		    .channel_fd = -1);
 	if (transport_is("siw"))
 		EXPECT_OVER(max_entries, MAX_ENTRIES, SP_CREATE, sp_create, .evd = evd.handle);
 }

@@ -149,7 +149,8 @@ struct daplt_conn_param raw_param(const struct raw_node *node)
 int raw_report(const struct raw_node *node, enum daplt_report report)
 {
 	return ioctl(node->fd, DAPLT_EP_REPORT,
-		     &ARGS(ep_report, .ep = node->ep, .qp_num = node->qp->qp_num, .report = report));
+		     &ARGS(ep_report, .ep = node->ep, .qp_num = node->qp->qp_num,
+			   .report = report));
 }
 
 int raw_disconnect(const struct raw_node *node, uint32_t flags)
