@@ -18,7 +18,7 @@ static DAT_RETURN try_deep_ep(const struct node *node, DAT_COUNT receives, DAT_C
 }
 
 /* Only some of the receives get a message, to save time. The rest are flushed. */
-TEST_LIMIT(queues_are_as_deep_as_promised, 60)
+TEST_LIMIT(promise_of_depth_holds_for_receives, 60)
 {
 	const DAT_COUNT messages = scaled(1000);
 	DAT_LMR_TRIPLET segment;
@@ -54,7 +54,7 @@ TEST_LIMIT(queues_are_as_deep_as_promised, 60)
 }
 
 /* All wait behind the first, which the peer has no receive for, or on iWARP never answers. */
-TEST_LIMIT(request_queue_holds_all_that_is_promised, 60)
+TEST_LIMIT(promise_of_depth_holds_for_requests, 60)
 {
 	DAT_LMR_TRIPLET segment;
 	DAT_EP_HANDLE stalled;
@@ -68,7 +68,8 @@ TEST_LIMIT(request_queue_holds_all_that_is_promised, 60)
 	segment = local_segment(&pair.client.buffer, 0, 8);
 	if (transport_is("siw")) {
 		connect_to_mute_peer(&pair.client, stalled);
-		EXPECT_OK(post_read(stalled, segment, remote_segment(&pair.server.buffer, 0, 8), 0));
+		EXPECT_OK(post_read(stalled, segment,
+				    remote_segment(&pair.server.buffer, 0, 8), 0));
 	} else {
 		connect_eps(&pair.client, stalled, &pair.server, pair.server_ep);
 		EXPECT_OK(post_send(stalled, segment, 0));
@@ -83,7 +84,7 @@ TEST_LIMIT(request_queue_holds_all_that_is_promised, 60)
 	EXPECT_NO_EVENT(pair.client.request_evd);
 }
 
-TEST_LIMIT(shared_queue_is_as_deep_as_promised, 60)
+TEST_LIMIT(promise_of_depth_holds_for_an_srq, 60)
 {
 	DAT_SRQ_ATTR attr = { .max_recv_iov = 1 };
 	DAT_LMR_TRIPLET segment;
@@ -198,7 +199,7 @@ TEST(promise_holds_under_the_descriptor_limit)
 }
 
 /* The soak suite makes as many. On rxe and siw, a QP takes two of a process's mappings. */
-TEST(default_settings_promise_enough)
+TEST(promise_is_enough_by_default)
 {
 	struct node node;
 

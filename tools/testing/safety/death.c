@@ -84,7 +84,8 @@ static uint64_t doom(void)
 {
 	struct sigevent how = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL };
 	/* Most of what happens is early, and the rest is waiting. */
-	uint64_t delay_us = plot->span_us ? 1 + (random_below(plot->span_us) >> random_below(3)) : 0;
+	uint64_t latest_us = plot->span_us >> random_below(3);
+	uint64_t delay_us = latest_us ? 1 + random_below(latest_us) : 0;
 	struct itimerspec when = {
 		.it_value = { delay_us / SECOND_US, delay_us % SECOND_US * 1000 },
 	};

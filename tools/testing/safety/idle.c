@@ -72,7 +72,8 @@ static uint64_t count_switches(pid_t process)
 	EXPECT_EQ(count, 4);
 	for (int i = 0; i < count; i++) {
 		EXPECT_SOON(is_asleep(atoi(threads[i]->d_name)));
-		snprintf(path, sizeof(path), "/proc/%d/task/%s/status", process, threads[i]->d_name);
+		snprintf(path, sizeof(path), "/proc/%d/task/%s/status", process,
+			 threads[i]->d_name);
 		switches += read_labelled(path, "\nvoluntary_ctxt_switches:") +
 			    read_labelled(path, "\nnonvoluntary_ctxt_switches:");
 	}

@@ -127,6 +127,7 @@ TEST(overwritten_ring_harms_only_its_owner)
 {
 	struct raw_pair pair, bystanders;
 	struct raw_node *vandal = &pair.client;
+	struct daplt_cno_wait cno_wait;
 	uint32_t cno;
 
 	become_nobody();
@@ -135,6 +136,7 @@ TEST(overwritten_ring_harms_only_its_owner)
 	raw_pair_open(&pair);
 	raw_pair_connect(&pair);
 	cno = raw_make_cno(vandal->fd).out_handle;
+	cno_wait = ARGS(cno_wait, .cno = cno);
 	for (int round = 0; round < 100; round++) {
 		const struct raw_evd *evd = round % 2 ? &vandal->transfers : &vandal->control;
 
@@ -150,7 +152,7 @@ TEST(overwritten_ring_harms_only_its_owner)
 				       .length = 1 + random_below(2 * RAW_EVD_LENGTH))));
 		if (raw_wait(evd, raw_sequence(evd), 0))
 			EXPECT_EQ(errno, ETIMEDOUT);
-		if (ioctl(evd->fd, DAPLT_CNO_WAIT, &ARGS(cno_wait, .cno = cno)))
+		if (ioctl(evd->fd, DAPLT_CNO_WAIT, &cno_wait))
 			EXPECT_EQ(errno, ETIMEDOUT);
 	}
 	EXPECT_GT(raw_count_objects(vandal->fd), 0);
@@ -186,7 +188,8 @@ TEST(another_network_namespace_is_refused)
 			       &ARGS(sp_create, .evd = pair.server.control.handle));
 	expect_wrong_namespace(pair.client.fd, DAPLT_EP_CONNECT,
 			       &ARGS(ep_connect, .ep = pair.client.ep, .address = raw_address(port),
-				     .timeout_us = patience_us(), .param = raw_param(&pair.client)));
+				     .timeout_us = patience_us(),
+				     .param = raw_param(&pair.client)));
 }
 
 static void look_around(void *arg)

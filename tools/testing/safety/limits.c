@@ -137,8 +137,7 @@ static DAT_RETURN try_rmr(const struct node *node, DAT_RMR_HANDLE *rmr)
 }
 
 /* The statistics lag by a few hundred KiB, so each kind gets to take at least 1 MiB. */
-static void expect_charged(DAT_RETURN (*make)(const struct node *node, DAT_HANDLE *handle),
-			   size_t least_size)
+static void expect_charged(typeof(try_rmr) make, size_t least_size)
 {
 	int64_t before = kernel_memory();
 	DAT_HANDLE handle;

@@ -8,22 +8,23 @@
 #include "safety.h"
 
 static int real_stderr, null_device;
-static unsigned int refused;
+static unsigned int armed_point, refused;
 
 /* The provider says why each call failed. */
 static void arm(unsigned int point)
 {
 	EXPECT_SYS(dup2(null_device, STDERR_FILENO));
+	armed_point = point;
 	inject_arm(point);
 }
 
 /* Returns whether the call had a point left. */
-static bool judge(int line, unsigned int point, DAT_RETURN result)
+static bool judge(int line, DAT_RETURN result)
 {
 	bool happened = inject_disarm();
 
 	EXPECT_SYS(dup2(real_stderr, STDERR_FILENO));
-	test_context("line %d, point %u", line, point);
+	test_context("line %d, point %u", line, armed_point);
 	refused += result != DAT_SUCCESS;
 	/* A copy that fails looks like a bad pointer. */
 	if (!happened || (DAT_GET_TYPE(result) != DAT_INSUFFICIENT_RESOURCES &&
@@ -33,7 +34,7 @@ static bool judge(int line, unsigned int point, DAT_RETURN result)
 	return happened;
 }
 
-#define ATTEMPT(point, call) (arm(point), judge(__LINE__, point, call))
+#define ATTEMPT(point, call) (arm(point), judge(__LINE__, call))
 
 /* Ends with the call having succeeded. */
 #define EACH_POINT(call)						\
@@ -48,6 +49,7 @@ static void make_objects(struct pair *pair)
 	struct node *node = &pair->server;
 	DAT_EP_PARAM change = { .ep_attr.max_request_dtos = 2 };
 	DAT_EP_ATTR attr = ep_attributes(node);
+	DAT_LMR_TRIPLET segment;
 	DAT_SRQ_HANDLE srq;
 
 	attr.max_request_dtos = 1;
@@ -63,8 +65,8 @@ static void make_objects(struct pair *pair)
 	EACH_POINT(dat_srq_create(node->ia, node->pz, &srq_attr, &srq));
 	EACH_POINT(dat_ep_create_with_srq(node->ia, node->pz, node->recv_evd, node->request_evd,
 					  node->conn_evd, srq, &attr, &pair->server_ep));
-	EXPECT_OK(dat_srq_post_recv(srq, 1, &(DAT_LMR_TRIPLET){
-		(uintptr_t)node->buffer.data, KIB, node->buffer.lmr_context }, cookie(1)));
+	segment = local_segment(&node->buffer, 0, KIB);
+	EXPECT_OK(dat_srq_post_recv(srq, 1, &segment, cookie(1)));
 
 	EXPECT_OK(post_recv(pair->client_ep, local_segment(&pair->client.buffer, 0, 8), 2));
 	EACH_POINT(dat_ep_modify(pair->client_ep, DAT_EP_FIELD_EP_ATTR_MAX_REQUEST_DTOS, &change));
