@@ -6,4 +6,4 @@ $(call objects,$(provider_sources)): cflags += -fno-plt -fno-semantic-interposit
 	-fno-tree-slp-vectorize
 # A post and a dequeue each cross the layers in one function: see __flatten and noinline.
 $(call objects,$(provider_sources)): cflags += -flto
-$(provider) $(dapltctl): private ldflags += -flto=auto
+ldflags += -flto=auto
