@@ -47,7 +47,6 @@ static void make_objects(struct pair *pair)
 {
 	DAT_SRQ_ATTR srq_attr = { .max_recv_dtos = 4, .max_recv_iov = 1 };
 	struct node *node = &pair->server;
-	DAT_EP_PARAM change = { .ep_attr.max_request_dtos = 2 };
 	DAT_EP_ATTR attr = ep_attributes(node);
 	DAT_LMR_TRIPLET segment;
 	DAT_SRQ_HANDLE srq;
@@ -67,9 +66,22 @@ static void make_objects(struct pair *pair)
 					  node->conn_evd, srq, &attr, &pair->server_ep));
 	segment = local_segment(&node->buffer, 0, KIB);
 	EXPECT_OK(dat_srq_post_recv(srq, 1, &segment, cookie(1)));
+}
 
-	EXPECT_OK(post_recv(pair->client_ep, local_segment(&pair->client.buffer, 0, 8), 2));
-	EACH_POINT(dat_ep_modify(pair->client_ep, DAT_EP_FIELD_EP_ATTR_MAX_REQUEST_DTOS, &change));
+/* If a copy fails while the old QP is being destroyed, that stays until the process ends. */
+static void modify_in_a_child(void *unused)
+{
+	DAT_EP_PARAM change = { .ep_attr.max_request_dtos = 2 };
+	struct pair pair;
+
+	inject_open();
+	pair_open(&pair, NULL);
+	EXPECT_OK(post_recv(pair.server_ep, local_segment(&pair.server.buffer, 0, 8), 1));
+	EACH_POINT(dat_ep_modify(pair.server_ep, DAT_EP_FIELD_EP_ATTR_MAX_REQUEST_DTOS, &change));
+	pair_connect(&pair);
+	EXPECT_OK(post_send(pair.client_ep, local_segment(&pair.client.buffer, 0, 8), 2));
+	EXPECT_DTO(pair.server.recv_evd, 1);
+	EXPECT_NO_EVENT(pair.server.recv_evd);
 }
 
 static void use_objects(struct pair *pair)
@@ -80,9 +92,6 @@ static void use_objects(struct pair *pair)
 	EXPECT_DTO(pair->client.request_evd, 3);
 	EXPECT_DTO(pair->server.recv_evd, 1);
 	EXPECT_PATTERN(pair->server.buffer.data, KIB, 3);
-	EXPECT_OK(post_send(pair->server_ep, local_segment(&pair->server.buffer, 0, 8), 4));
-	EXPECT_DTO(pair->server.request_evd, 4);
-	EXPECT_DTO(pair->client.recv_evd, 2);
 }
 
 static void reconnect(struct pair *pair)
@@ -134,6 +143,7 @@ TEST_LIMIT(every_verbs_allocation_fails_once, 60)
 	inject_open();
 	real_stderr = EXPECT_SYS(dup(STDERR_FILENO));
 	null_device = EXPECT_SYS(open("/dev/null", O_WRONLY));
+	join(spawn(modify_in_a_child, NULL));
 	pair_open(&pair, NULL);
 	make_objects(&pair);
 	use_objects(&pair);
