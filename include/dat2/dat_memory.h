@@ -51,7 +51,7 @@ typedef struct dat_rmr_triplet {
 	DAT_RMR_CONTEXT rmr_context;
 	DAT_UINT32 pad;
 	DAT_VADDR target_address;
-	DAT_VLEN segment_length;
+	DAT_VLEN segment_length;	/* Not read: a transfer has its local length */
 } DAT_RMR_TRIPLET;
 #endif
 

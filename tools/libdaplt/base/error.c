@@ -102,13 +102,13 @@ DAT_RETURN refuse(struct argument argument, const char *format, ...)
 	return bad_argument(argument.position);
 }
 
-DAT_RETURN refuse_null(struct argument argument, const char *name)
+noinline DAT_RETURN refuse_null(struct argument argument, const char *name)
 {
 	return refuse(argument, "%s must not be NULL", name);
 }
 
-DAT_RETURN check_range(struct argument argument, const char *name, int64_t value, int64_t lowest,
-		       int64_t highest)
+noinline DAT_RETURN check_range(struct argument argument, const char *name, int64_t value,
+				int64_t lowest, int64_t highest)
 {
 	if (value >= lowest && value <= highest)
 		return DAT_SUCCESS;

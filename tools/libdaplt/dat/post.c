@@ -2,6 +2,7 @@
 /* The calls that post transfers. verbs/post.c checks each one, and gives it to the device. */
 #include "dat/datagram.h"
 #include "dat/post.h"
+#include "dat/post_error.h"
 #include "verbs/window.h"
 
 /* Field by field, because an initialiser becomes a string instruction, which is slow to start. */
@@ -11,7 +12,7 @@ static inline void post_init(struct post *post, enum event_type type, DAT_COUNT 
 {
 	post->type = type;
 	post->invalidate = false;
-	post->flags = post_flags(flags);
+	post->flags = flags;
 	/* Like a negative count, this is more than any queue takes. */
 	post->count = likely(local || !count) ? (uint32_t)count : UINT32_MAX;
 	post->local = local;
@@ -49,11 +50,6 @@ static __cold struct ep *post_catch_up(struct ep *locked)
 	return object_lock(ep, &ep_kind);
 }
 
-static __cold DAT_RETURN post_refused(struct ep *ep, int error)
-{
-	return error == EBADFD ? ep_result(ep, error) : errno_result(error);
-}
-
 /* Each caller is flattened, which leaves only the checks that its kind of transfer needs. */
 static inline DAT_RETURN post_on(DAT_EP_HANDLE handle, struct post *post, DAT_EP_COUNTERS counter)
 {
@@ -66,7 +62,7 @@ static inline DAT_RETURN post_on(DAT_EP_HANDLE handle, struct post *post, DAT_EP
 	if (unlikely(!ep))
 		return invalid_handle(&ep_kind);
 	error = post_locked(ep, post, counter);
-	return likely(!error) ? DAT_SUCCESS : post_refused(ep, error);
+	return likely(!error) ? DAT_SUCCESS : ep_post_error(ep, post->type, error);
 }
 
 __flatten
@@ -97,12 +93,9 @@ DAT_RETURN ep_post_recv(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *l
 			DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
 {
 	struct post post;
-	DAT_RETURN result;
 
 	post_init(&post, EVENT_RECV, segments, local, cookie, flags);
-	result = post_on(ep, &post, DCNT_EP_POST_RECV);
-	/* The endpoint has an SRQ, for which this call has no other error than this. */
-	return unlikely(result == not_supported()) ? bad_argument(1) : result;
+	return post_on(ep, &post, DCNT_EP_POST_RECV);
 }
 
 __flatten
@@ -113,7 +106,7 @@ DAT_RETURN ep_post_rdma_write(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIP
 	struct post post;
 
 	if (unlikely(!remote))
-		return bad_argument(5);
+		return refuse_null(ARGUMENT(5), "remote_buffer");
 	post_init(&post, EVENT_WRITE, segments, local, cookie, flags);
 	post.remote = *remote;
 	return post_on(ep, &post, DCNT_EP_POST_WRITE);
@@ -127,7 +120,7 @@ DAT_RETURN ep_post_rdma_read(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPL
 	struct post post;
 
 	if (unlikely(!remote))
-		return bad_argument(5);
+		return refuse_null(ARGUMENT(5), "remote_buffer");
 	post_init(&post, EVENT_READ, segments, local, cookie, flags);
 	post.remote = *remote;
 	return post_on(ep, &post, DCNT_EP_POST_READ);
@@ -139,13 +132,20 @@ DAT_RETURN ep_post_rdma_read_to_rmr(DAT_EP_HANDLE handle, const DAT_RMR_TRIPLET 
 {
 	struct ep *ep __held = object_get(handle, &ep_kind);
 	DAT_LMR_TRIPLET local;
+	int error;
 
 	if (!window || !remote)
-		return bad_argument(!window ? 2 : 4);
+		return window ? refuse_null(ARGUMENT(4), "remote_buffer") :
+				refuse_null(ARGUMENT(2), "local_buffer");
 	if (!ep)
 		return invalid_handle(&ep_kind);
-	return from_errno(window_translate(ep->base.ia->context, window, &local)) ?:
-	       ep_post_rdma_read(ep, 1, &local, cookie, remote, flags);
+	if (window->segment_length < remote->segment_length)
+		return refuse_with(errno_result(EMSGSIZE), __func__,
+				   "local_buffer must be as long as remote_buffer");
+	error = window_translate(ep->base.ia->context, window, &local);
+	if (error == ERANGE)
+		return refuse(ARGUMENT(2), "local_buffer must lie within its RMR");
+	return from_errno(error) ?: ep_post_rdma_read(ep, 1, &local, cookie, remote, flags);
 }
 
 DAT_RETURN srq_post_recv(DAT_SRQ_HANDLE handle, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
@@ -153,11 +153,13 @@ DAT_RETURN srq_post_recv(DAT_SRQ_HANDLE handle, DAT_COUNT segments, DAT_LMR_TRIP
 {
 	struct dat_srq *srq __locked = object_lock(handle, &srq_kind);
 	struct post post;
+	int error;
 
 	if (unlikely(!srq))
 		return invalid_handle(&srq_kind);
 	post_init(&post, EVENT_RECV, segments, local, cookie, 0);
-	return from_errno(srq_post(srq->queue, &post));
+	error = srq_post(srq->queue, &post);
+	return likely(!error) ? DAT_SUCCESS : srq_post_error(srq, error);
 }
 
 static DAT_RETURN post_datagram(DAT_EP_HANDLE handle, va_list arguments)
@@ -179,7 +181,8 @@ static DAT_RETURN post_datagram(DAT_EP_HANDLE handle, va_list arguments)
 	ia_guard(ep->base.ia);
 	post.ah = peer_get_ah(ep->base.ia, address);
 	if (!post.ah)
-		return bad_argument(4);
+		return refuse((struct argument){ "ib_post_send_ud", 4 },
+			      "the address handle must be one that an event gave, and not freed");
 	post.remote.rmr_context = address->qpn;
 	result = post_on(ep, &post, DCNT_EP_POST_SEND_UD);
 	WRITE_ONCE(ep->base.ia->sent_datagrams, true);
@@ -194,6 +197,7 @@ DAT_RETURN post_extended(DAT_EP_HANDLE ep, DAT_EXTENDED_OP op, va_list arguments
 	enum event_type type = EVENT_WRITE_IMMEDIATE;
 	const DAT_RMR_TRIPLET *remote;
 	const DAT_LMR_TRIPLET *local;
+	int remote_position = op == DAT_IB_CMP_AND_SWAP_OP ? 6 : 5;
 	DAT_COUNT segments = 1;
 	DAT_DTO_COOKIE cookie;
 	struct post post;
@@ -212,7 +216,8 @@ DAT_RETURN post_extended(DAT_EP_HANDLE ep, DAT_EXTENDED_OP op, va_list arguments
 	cookie = va_arg(arguments, DAT_DTO_COOKIE);
 	remote = va_arg(arguments, DAT_RMR_TRIPLET *);
 	if (!remote)
-		return errno_result(EINVAL);
+		return refuse_null((struct argument){ post_call(type), remote_position },
+				   "remote_buffer");
 	if (op == DAT_IB_RDMA_WRITE_IMMED_OP)
 		post.operand = va_arg(arguments, DAT_UINT32);
 	post_init(&post, type, segments, local, cookie, va_arg(arguments, DAT_COMPLETION_FLAGS));

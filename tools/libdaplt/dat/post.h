@@ -4,12 +4,6 @@
 
 #include "base/object.h"
 
-/* EVD_THRESHOLD only describes endpoints, but some programs repeat it on their posts. */
-static inline uint32_t post_flags(DAT_COMPLETION_FLAGS flags)
-{
-	return flags & ~DAT_COMPLETION_EVD_THRESHOLD_FLAG;
-}
-
 DAT_RETURN post_extended(DAT_EP_HANDLE handle, DAT_EXTENDED_OP op, va_list arguments);
 
 extern typeof(dat_ep_post_send) ep_post_send;

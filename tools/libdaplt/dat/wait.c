@@ -78,7 +78,7 @@ DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
 	if (unlikely(!evd))
 		return invalid_handle(&evd_kind);
 	if (unlikely(!event))
-		return bad_argument(2);
+		return refuse_null(ARGUMENT(2), "event");
 	if (unlikely(ring_count(evd->ring))) {
 		held = object_ref(&evd->base);
 		error = evd_fill_from_ring(evd);
@@ -192,9 +192,10 @@ DAT_RETURN evd_wait(DAT_EVD_HANDLE handle, DAT_TIMEOUT timeout, DAT_COUNT thresh
 	if (unlikely(!evd))
 		return invalid_handle(&evd_kind);
 	if (unlikely(!event || !more))
-		return bad_argument(!event ? 4 : 5);
+		return event ? refuse_null(ARGUMENT(5), "nmore") :
+			       refuse_null(ARGUMENT(4), "event");
 	if (unlikely(!in_range(threshold, 1, evd->queue.length)))
-		return bad_argument(3);
+		return check_range(ARGUMENT(3), "threshold", threshold, 1, evd->queue.length);
 	if (unlikely(threshold > 1) && READ_ONCE(evd->quiet_streams))
 		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_CONFIG_NOTIFY);
 	if (unlikely(evd->unwaitable || evd->has_waiter))

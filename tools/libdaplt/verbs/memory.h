@@ -114,7 +114,7 @@ static inline bool range_contains(uint64_t address, uint64_t length, const DAT_L
 	return offset <= length && segment->segment_length <= length - offset;
 }
 
-/* Whether @segment may be used in @pd, with any of @rights. Returns 0 or an errno. */
+/* Whether @segment may be used in @pd, with any of @rights, if there are any. Returns an errno. */
 static inline int region_check(const struct region *region, const struct pd *pd,
 			       const DAT_LMR_TRIPLET *segment, uint32_t rights)
 {
@@ -122,7 +122,7 @@ static inline int region_check(const struct region *region, const struct pd *pd,
 		return ENOKEY;
 	if (unlikely(region->pd != pd))
 		return EXDEV;
-	if (unlikely(!(region->rights & rights)))
+	if (rights && unlikely(!(region->rights & rights)))
 		return EACCES;
 	return likely(range_contains(region->address, region->length, segment)) ? 0 : ERANGE;
 }

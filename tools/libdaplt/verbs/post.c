@@ -16,19 +16,18 @@
 #define SEND_FLAGS	(REQUEST_FLAGS | DAT_COMPLETION_SOLICITED_WAIT_FLAG)
 #define MULTICAST_QPN	0xffffff
 
-/* For each kind of request: its flags, the rights of which its segments need one, and so on. */
+/* For each kind of request: the flags that apply, the right that its segments need, and so on. */
 static const struct request_rule {
 	uint8_t flags;
 	uint8_t rights;
 	uint8_t cap;
 	uint8_t opcode;
 } request_rules[] = {
-	[EVENT_SEND] = { SEND_FLAGS, LOCAL_RIGHTS, 0, IBV_WR_SEND },
-	[EVENT_WRITE] = { REQUEST_FLAGS, LOCAL_RIGHTS, 0, IBV_WR_RDMA_WRITE },
+	[EVENT_SEND] = { SEND_FLAGS, 0, 0, IBV_WR_SEND },
+	[EVENT_WRITE] = { REQUEST_FLAGS, 0, 0, IBV_WR_RDMA_WRITE },
 	[EVENT_READ] = { REQUEST_FLAGS, LOCAL_WRITE, 0, IBV_WR_RDMA_READ },
-	[EVENT_SEND_DATAGRAM] = { SEND_FLAGS, LOCAL_RIGHTS, CAP_DATAGRAM, IBV_WR_SEND },
-	[EVENT_WRITE_IMMEDIATE] = {
-		SEND_FLAGS, LOCAL_RIGHTS, CAP_IMMEDIATE, IBV_WR_RDMA_WRITE_WITH_IMM },
+	[EVENT_SEND_DATAGRAM] = { SEND_FLAGS, 0, CAP_DATAGRAM, IBV_WR_SEND },
+	[EVENT_WRITE_IMMEDIATE] = { SEND_FLAGS, 0, CAP_IMMEDIATE, IBV_WR_RDMA_WRITE_WITH_IMM },
 	[EVENT_FETCH_ADD] = { REQUEST_FLAGS, LOCAL_WRITE, CAP_ATOMIC, IBV_WR_ATOMIC_FETCH_AND_ADD },
 	[EVENT_COMPARE_SWAP] = {
 		REQUEST_FLAGS, LOCAL_WRITE, CAP_ATOMIC, IBV_WR_ATOMIC_CMP_AND_SWP },
@@ -52,11 +51,9 @@ static inline int queue_make_room_for(struct work_queue *queue, uint32_t parts)
 	return queue_has_room(queue, parts) ? 0 : ENOBUFS;
 }
 
-/* Whether the queue takes a post with these flags. */
-int queue_claim(struct work_queue *queue, uint32_t flags)
+/* Whether the queue takes a post. */
+int queue_claim(struct work_queue *queue)
 {
-	if (unlikely(flags & queue->refused_flags))
-		return EINVAL;
 	if (unlikely(queue->mode == QUEUE_REFUSE))
 		return EBADFD;
 	return queue_make_room_for(queue, 1);
@@ -103,7 +100,7 @@ struct slot *queue_fill(struct work_queue *queue, uint8_t type, uint64_t cookie,
 	};
 	slot->queue = queue;
 	slot->held = NULL;
-	slot->flags = flags | queue->forced_flags;
+	slot->flags = (flags & ~queue->ignored_flags) | queue->forced_flags;
 	slot->parts = 1;
 	return slot;
 }
@@ -218,12 +215,13 @@ static void request_trim(struct post *post, struct ibv_send_wr *wr, uint32_t len
 
 static inline int request_build_read(struct qp *qp, struct post *post, struct ibv_send_wr *wr)
 {
-	uint32_t length = post->remote.segment_length;
+	/* DAT reads the remote length, and OFA's provider the local one. */
+	uint32_t length = MIN(post->remote.segment_length, post->length);
 
 	/* Without a read depth, rxe would wait for ever and siw would wedge. */
 	if (unlikely(!qp->reads_out))
 		return EINVAL;
-	if (unlikely(post->length < length || length > qp->context->limits.max_transfer))
+	if (unlikely(length > qp->context->limits.max_transfer))
 		return EMSGSIZE;
 	if (unlikely(post->length > length))
 		request_trim(post, wr, length);
@@ -312,11 +310,12 @@ int qp_post_request(struct qp *qp, struct post *post)
 	struct slot *slot;
 	int error;
 
-	if (unlikely(post->flags & ~rule->flags || post->count > qp->sq.segments))
-		return EINVAL;
+	post->flags &= rule->flags;
+	if (unlikely(post->count > qp->sq.segments))
+		return post_count_error(post);
 	if (unlikely(caps & ~limits->caps || datagram != qp->datagram))
 		return EOPNOTSUPP;
-	error = queue_claim(&qp->sq, post->flags) ?:
+	error = queue_claim(&qp->sq) ?:
 		segments_translate(qp->pd, post, rights, sges, &wr.num_sge);
 	if (unlikely(error))
 		return error;
@@ -388,13 +387,12 @@ int qp_post_receive(struct qp *qp, struct post *post)
 	struct ibv_sge sges[MAX_SEGMENTS];
 	int error, count;
 
-	if (unlikely(post->flags & ~DAT_COMPLETION_UNSIGNALLED_FLAG))
-		return EINVAL;
+	post->flags &= DAT_COMPLETION_UNSIGNALLED_FLAG;
 	if (unlikely(qp->srq))
 		return EOPNOTSUPP;
 	if (unlikely(post->count > qp->rq.segments))
-		return EINVAL;
-	error = queue_claim(&qp->rq, post->flags) ?:
+		return post_count_error(post);
+	error = queue_claim(&qp->rq) ?:
 		segments_translate(qp->pd, post, LOCAL_WRITE, sges, &count);
 	if (unlikely(error))
 		return error;
@@ -409,7 +407,6 @@ int qp_post_receive(struct qp *qp, struct post *post)
 /* Posts on a new QP a receive that another had. */
 void qp_repost_receive(struct qp *qp, const struct slot *old, struct ibv_sge *sges, bool fails)
 {
-	qp_commit_receive(qp, old->event.cookie, old->flags & ~qp->rq.refused_flags, sges,
-			  old->event.length,
+	qp_commit_receive(qp, old->event.cookie, old->flags, sges, old->event.length,
 			  fails || old->event.status ? DAT_DTO_ERR_LOCAL_PROTECTION : 0);
 }

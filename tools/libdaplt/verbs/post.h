@@ -38,12 +38,17 @@ struct post {
 	uint32_t length;
 };
 
+static inline int post_count_error(const struct post *post)
+{
+	return post->local ? E2BIG : EFAULT;
+}
+
 /* These return 0 or an errno. */
 int qp_post_request(struct qp *qp, struct post *post);
 int qp_post_receive(struct qp *qp, struct post *post);
 int segments_translate(const struct pd *pd, struct post *post, uint32_t rights,
 		       struct ibv_sge *sges, int *count);
-int queue_claim(struct work_queue *queue, uint32_t flags);
+int queue_claim(struct work_queue *queue);
 
 struct slot *queue_fill(struct work_queue *queue, uint8_t type, uint64_t cookie, uint32_t flags);
 void queue_commit(struct work_queue *queue, struct slot *slot, struct ibv_send_wr *wr);

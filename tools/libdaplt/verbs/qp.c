@@ -19,7 +19,7 @@ static void qp_init_queue(struct qp *qp, struct work_queue *queue, struct slot *
 	queue->depth = depth;
 	queue->capacity = MAX(depth, 1U);
 	queue->segments = segments;
-	queue->refused_flags = quiet ? 0 : DAT_COMPLETION_UNSIGNALLED_FLAG;
+	queue->ignored_flags = quiet ? 0 : DAT_COMPLETION_UNSIGNALLED_FLAG;
 }
 
 static struct qp *qp_alloc(const struct qp_attr *attr)

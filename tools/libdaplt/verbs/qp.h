@@ -54,7 +54,7 @@ enum queue_mode {
  * @depth: the most posts that can be outstanding
  * @capacity: the most work requests
  * @segments: the most in one post
- * @refused_flags: completion flags that the endpoint does not allow
+ * @ignored_flags: completion flags that the endpoint does not allow
  * @forced_flags: and those that every post has
  * @mode: an &enum queue_mode. This and the next three are the poster's.
  * @next: the slot of the next post
@@ -77,7 +77,7 @@ struct work_queue {
 	uint32_t depth;
 	uint32_t capacity;
 	uint8_t segments;
-	uint8_t refused_flags;
+	uint8_t ignored_flags;
 	uint8_t forced_flags;
 
 	uint8_t mode;

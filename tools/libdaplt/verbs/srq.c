@@ -226,7 +226,7 @@ int srq_post(struct srq *srq, struct post *post)
 	int error, count;
 
 	if (unlikely(post->count > srq->segments))
-		return EINVAL;
+		return post_count_error(post);
 	error = segments_translate(srq->pd, post, LOCAL_WRITE, sges, &count);
 	if (unlikely(error || !srq->ibv || READ_ONCE(srq->failed)))
 		return error ?: ENODEV;

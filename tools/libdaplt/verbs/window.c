@@ -298,7 +298,7 @@ int binding_bind(struct binding *binding, struct qp *qp, struct bind *bind, uint
 
 	if (qp->pd != binding->pd)
 		return EXDEV;
-	error = qp->datagram ? EOPNOTSUPP : queue_claim(&qp->sq, flags);
+	error = qp->datagram ? EOPNOTSUPP : queue_claim(&qp->sq);
 	if (error)
 		return error;
 	binding_poll(binding);

@@ -22,6 +22,12 @@ IMPORT(srq_query);
 /* The members that 2.0 put DAT_COMM before. */
 #define MOVED_EP_FIELDS	(DAT_EP_FIELD_SRQ_HANDLE * 2 - DAT_EP_FIELD_LOCAL_IA_ADDRESS_PTR)
 
+/* No device takes the longest that 2.0 can ask for, unless it takes any length. */
+static DAT2_SEG_LENGTH length_to_v2(DAT_VLEN length)
+{
+	return length > UINT32_MAX ? UINT32_MAX : length;
+}
+
 static DAT2_EP_ATTR *ep_attr_to_v2(DAT2_EP_ATTR *to, const DAT_EP_ATTR *from)
 {
 	if (!from)

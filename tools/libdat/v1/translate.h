@@ -39,12 +39,6 @@ static inline DAT_RETURN result_to_v1(DAT2_RETURN result)
 	return likely(!result) ? DAT_SUCCESS : failure_to_v1(result);
 }
 
-/* For a size of which 2.0's longest is as good as any more. */
-static inline DAT2_SEG_LENGTH length_to_v2(DAT_VLEN length)
-{
-	return length > UINT32_MAX ? UINT32_MAX : length;
-}
-
 static inline bool segment_to_v2(DAT2_LMR_TRIPLET *to, const DAT_LMR_TRIPLET *from)
 {
 	to->virtual_address = from->virtual_address;

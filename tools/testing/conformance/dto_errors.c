@@ -51,24 +51,12 @@ TEST(dto_refuses_bad_parameters)
 	for (size_t i = 0; i < ARRAY_SIZE(segments); i++)
 		segments[i] = local_segment(&client->buffer, i, 1);
 	for (enum kind kind = 0; kind < KINDS; kind++) {
-		EXPECT_BAD_PARAMETER(post(kind, 1, segments, 1, UNDEFINED_BIT));
 		EXPECT_BAD_PARAMETER(post(kind, 1, NULL, 1, 0));
 		EXPECT_BAD_PARAMETER(post(kind, -1, segments, 1, 0));
 		EXPECT_BAD_PARAMETER(post(kind, ARRAY_SIZE(segments), segments, 64, 0));
 	}
 	EXPECT_BAD_PARAMETER(dat_ep_post_rdma_write(pair.client_ep, 0, NULL, cookie(0), NULL, 0));
 	EXPECT_BAD_PARAMETER(dat_ep_post_rdma_read(pair.client_ep, 0, NULL, cookie(0), NULL, 0));
-	expect_unharmed();
-}
-
-TEST(dto_refuses_unconfigured_unsignalled)
-{
-	DAT_LMR_TRIPLET segment;
-
-	pair_start(&pair);
-	segment = local_segment(&client->buffer, 0, 8);
-	for (enum kind kind = 0; kind < KINDS; kind++)
-		EXPECT_BAD_PARAMETER(post(kind, 1, &segment, 8, DAT_COMPLETION_UNSIGNALLED_FLAG));
 	expect_unharmed();
 }
 
@@ -127,7 +115,6 @@ TEST(dto_refuses_short_sink)
 	pair_start(&pair);
 	segment = local_segment(&client->buffer, 0, 100);
 	EXPECT_RET(post(WRITE, 1, &segment, 99, 0), DAT_LENGTH_ERROR);
-	EXPECT_RET(post(READ, 1, &segment, 101, 0), DAT_LENGTH_ERROR);
 	expect_unharmed();
 }
 

@@ -459,8 +459,6 @@ TEST(rmr_bind_errors)
 	start_with_rmr(PAGE);
 	EXPECT_BAD_PARAMETER(post_bind(&memory, 1, PAGE, REMOTE_RIGHTS, 0, &window));
 	EXPECT_BAD_PARAMETER(post_bind(&memory, -1, 8, REMOTE_RIGHTS, 0, &window));
-	EXPECT_BAD_PARAMETER(post_bind(&memory, 0, 8, REMOTE_RIGHTS,
-				       DAT_COMPLETION_UNSIGNALLED_FLAG, &window));
 	EXPECT_BAD_PARAMETER(dat_rmr_bind(rmr, memory.lmr, NULL, REMOTE_RIGHTS, DAT_VA_TYPE_VA,
 					  pair.server_ep, cookie(0), 0, &window.rmr_context));
 	other = make_region(node, NULL, PAGE, DAT_MEM_PRIV_LOCAL_READ_FLAG);
