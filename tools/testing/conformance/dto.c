@@ -210,6 +210,7 @@ TEST(ep_post_rdma_read_scatters)
 	EXPECT_NO_EVENT(client->request_evd);
 }
 
+#if DAT_VERSION_MAJOR >= 2
 /* The remote buffer, not the local one, says how much is read. */
 TEST(ep_post_rdma_read_into_larger_buffer)
 {
@@ -217,6 +218,7 @@ TEST(ep_post_rdma_read_into_larger_buffer)
 	for (size_t i = 1; i < ARRAY_SIZE(scattered_sizes); i++)
 		read_scattered(scattered_sizes[i], i);
 }
+#endif
 
 /* Scattered reads count as one request each, whatever the device makes of them. */
 TEST(ep_post_rdma_read_scatters_at_full_depth)

@@ -108,6 +108,7 @@ TEST(dto_refuses_sink_without_local_write)
 	expect_unharmed();
 }
 
+#if DAT_VERSION_MAJOR >= 2
 TEST(dto_refuses_short_sink)
 {
 	DAT_LMR_TRIPLET segment;
@@ -117,6 +118,7 @@ TEST(dto_refuses_short_sink)
 	EXPECT_RET(post(WRITE, 1, &segment, 99, 0), DAT_LENGTH_ERROR);
 	expect_unharmed();
 }
+#endif
 
 TEST(dto_refuses_requests_before_connection)
 {

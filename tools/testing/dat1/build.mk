@@ -3,10 +3,11 @@
 dat1_borrowed := tools/testing/lib/fixture.c tools/testing/lib/expect.c \
 	$(wildcard tools/testing/arguments/*.c) \
 	$(filter-out tools/testing/conformance/ib%,$(wildcard tools/testing/conformance/*.c))
-dat1_sources := $(wildcard tools/testing/dat1/*.c) $(dat1_borrowed:tools/testing/%=tools/testing/dat1/%)
+dat1_sources := $(wildcard tools/testing/dat1/*.c) \
+	$(dat1_borrowed:tools/testing/%=tools/testing/dat1/%)
 dat1_libraries := -ldat
 
-$(BUILD)/tests/dat1: $(BUILD)/lib/libdat.so
+$(BUILD)/tests/dat1: $(BUILD)/lib/libdat.so $(BUILD)/examples/hello
 $(BUILD)/obj/tools/testing/dat1/%.o: cflags += -DTEST_DAT_1_2 -Itools/testing/dat1
 
 $(BUILD)/obj/tools/testing/dat1/%.o: tools/testing/%.c dkms.conf

@@ -72,7 +72,8 @@ needed := $(or $(filter $(BUILD)/tests/$(suite),$(tests)), \
 	$(if $(filter dapltctl,$(suite)),$(filter $(BUILD)/other-abi/%,$(tests))), \
 	$(if $(filter report,$(suite)),$(datbench) $(conformance)), \
 	$(if $(filter bench,$(suite)),$(datbench)), \
-	$(if $(filter datconf headers stock load lint install,$(suite)),$(product)),$(tools) $(tests))
+	$(if $(filter dat1-headers datconf headers stock load lint install,$(suite)),$(product)), \
+	$(tools) $(tests))
 
 prepare: $(product) $(needed) $(helpers) $(ofa_registry) \
 	$(foreach k,$(filter-out host,$(K) $(PEER)),$(BUILD)/kernel/$k/vmlinuz $(call guest_module,$k))
