@@ -37,7 +37,17 @@ ifneq ($(vendor),)
 $(if $(wildcard $(vendor)/Module.symvers),,$(error daplt: $(vendor) has no Module.symvers))
 NOSTDINC_FLAGS += -I$(vendor)/include -I$(vendor)/include/uapi
 ccflags-y += $(addprefix -include ,$(wildcard $(vendor)/include/linux/compat-2.6.h))
-KBUILD_EXTRA_SYMBOLS += $(vendor)/Module.symvers
+KBUILD_EXTRA_SYMBOLS += $(obj)/vendor.symvers
+
+# modpost lets one module's symbols replace another's only if their paths differ.
+quiet_cmd_symvers = GEN     $@
+      cmd_symvers = sed 's|\t|\tvendor/|2' $(vendor)/Module.symvers >$@
+
+$(obj)/vendor.symvers: $(vendor)/Module.symvers FORCE
+	$(call if_changed,symvers)
+
+$(obj)/daplt/compat/probed.h: $(obj)/vendor.symvers
+targets += vendor.symvers
 endif
 
 # What this kernel has is found by compiling the parts of probe.c.
