@@ -13,8 +13,8 @@
 static void registry_fill(struct registry *registry)
 {
 	void *library = dlopen(LIBDAT_SONAME, RTLD_NOW);
-	DAT_RETURN (*list)(DAT_COUNT room, DAT_COUNT *count, DAT_PROVIDER_INFO *slots[]);
-	DAT_PROVIDER_INFO *slots[MOST_NAMES];
+	uint32_t (*list)(int room, int *count, struct dat_provider_info **slots);
+	struct dat_provider_info *slots[MOST_NAMES];
 	struct link_map *map;
 
 	list = library ? dlsym(library, "dat_registry_list_providers") : NULL;

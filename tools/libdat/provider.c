@@ -10,8 +10,17 @@
 #include "libdat/provider.h"
 
 /* Held over a provider's init and fini, which call back to add and remove their table. */
-static pthread_mutex_t providers_mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t providers_mutex;
 static struct provider *providers;
+
+static void __attribute__((__constructor__)) providers_init(void)
+{
+	pthread_mutexattr_t attr;
+
+	pthread_mutexattr_init(&attr);
+	pthread_mutexattr_settype(&attr, PTHREAD_MUTEX_RECURSIVE);
+	pthread_mutex_init(&providers_mutex, &attr);
+}
 
 static int providers_lock(void)
 {
