@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The attributes of an adapter and of the provider. */
 #include <limits.h>
+#include <linux/capability.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "common/locate.h"
 #include "dat/ia_query.h"
@@ -75,6 +78,19 @@ static uint64_t mappings_allow(unsigned int each)
 	return less_spare(strtoull(text, NULL, 10), 4096) / each;
 }
 
+/* Even a small LMR can pin two pages. */
+static uint64_t memlock_allows(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct caps[_LINUX_CAPABILITY_U32S_3] = {};
+	struct rlimit locked = { RLIM_INFINITY };
+
+	syscall(SYS_capget, &header, caps);
+	if (!(caps[0].effective & CAP_TO_MASK(CAP_IPC_LOCK)))
+		getrlimit(RLIMIT_MEMLOCK, &locked);
+	return locked.rlim_cur / getpagesize() / 2;
+}
+
 /* The least of the device's limits, the user's in the module, and the process's own. */
 static void ia_describe_counts(struct ia *ia, DAT_IA_ATTR *to)
 {
@@ -93,6 +109,7 @@ static void ia_describe_counts(struct ia *ia, DAT_IA_ATTR *to)
 			   MIN(MIN(objects, records / 32), less_spare(files.rlim_cur, 32)));
 	to->max_pzs = MIN(less_spare(has->max_pd, 16), records);
 	to->max_lmrs = MIN(less_spare(has->max_mr, 16), MIN(records, 1U << REGION_INDEX_BITS));
+	to->max_lmrs = MIN((uint64_t)to->max_lmrs, memlock_allows());
 	to->max_rmrs = limits_of(ia)->caps & CAP_PZ_WINDOW ? MIN((uint64_t)has->max_mw, records) :
 							     (uint64_t)to->max_lmrs / 2;
 	to->max_srqs = MIN(MIN((uint64_t)has->max_srq, records), mappings_allow(queue));

@@ -209,3 +209,10 @@ TEST(promise_is_enough_by_default)
 	EXPECT_GE(node.attr.max_eps, 30000);
 	EXPECT_LT(node.attr.max_eps, read_labelled(MAX_MAP_COUNT, "") / 2);
 }
+
+TEST(promise_holds_under_the_memlock_limit)
+{
+	become_new_user();
+	EXPECT_SYS(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 2 * MIB, 2 * MIB }));
+	make_all_promised(1 << LMRS, 2 * MIB / getpagesize());
+}
