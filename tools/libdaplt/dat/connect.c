@@ -133,7 +133,8 @@ DAT_RETURN ep_common_connect(DAT_EP_HANDLE handle, DAT_IA_ADDRESS_PTR remote, DA
 		return invalid_handle(&ep_kind);
 	if (!address_from_socket(&address, remote) || !address.port)
 		return connect_bad_address(__func__, ", with a port");
-	return connect_start(ep, &address, address_port(&address), timeout, size, data, ARGUMENT(3));
+	return connect_start(ep, &address, address_port(&address), timeout, size, data,
+			     ARGUMENT(3));
 }
 
 DAT_RETURN ep_dup_connect(DAT_EP_HANDLE handle, DAT_EP_HANDLE model_handle, DAT_TIMEOUT timeout,
@@ -152,7 +153,8 @@ DAT_RETURN ep_dup_connect(DAT_EP_HANDLE handle, DAT_EP_HANDLE model_handle, DAT_
 	if (model.ep_state != DAT_EP_STATE_CONNECTED ||
 	    !address_from_socket(&address, model.remote_ia_address_ptr))
 		return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EP_UNCONNECTED);
-	return connect_start(ep, &address, model.remote_port_qual, timeout, size, data, ARGUMENT(3));
+	return connect_start(ep, &address, model.remote_port_qual, timeout, size, data,
+			     ARGUMENT(3));
 }
 
 static DAT_RETURN connect_end(struct ep *ep, bool graceful)

@@ -325,7 +325,8 @@ DAT_RETURN ia_ha_related(DAT_IA_HANDLE handle, const DAT_NAME_PTR name, DAT_BOOL
 	if (!ia)
 		return invalid_handle(&ia_kind);
 	if (!name || !related)
-		return name ? refuse_null(ARGUMENT(3), "related") : refuse_null(ARGUMENT(2), "name");
+		return name ? refuse_null(ARGUMENT(3), "related") :
+			      refuse_null(ARGUMENT(2), "name");
 	*related = DAT_FALSE;
 	return DAT_SUCCESS;
 }

@@ -143,7 +143,7 @@ static void ia_describe_counts(struct ia *ia, DAT_IA_ATTR *to)
 	to->max_evds = MIN(MIN(less_spare(has->max_cq, 16), mappings_allow(1 + queue)),
 			   MIN(MIN(objects, records / 32), less_spare(files.rlim_cur, 32)));
 	to->max_pzs = MIN(less_spare(has->max_pd, 16), records);
-	to->max_lmrs = MIN(less_spare(has->max_mr, 16), MIN(records, 1U << REGION_INDEX_BITS));
+	to->max_lmrs = MIN(less_spare(has->max_mr, 16), records);
 	to->max_lmrs = MIN((uint64_t)to->max_lmrs, memlock_allows());
 	to->max_rmrs = limits_of(ia)->caps & CAP_PZ_WINDOW ? MIN((uint64_t)has->max_mw, records) :
 							     (uint64_t)to->max_lmrs / 2;
@@ -173,7 +173,7 @@ static void ia_describe_adapter(struct ia *ia, DAT_IA_ATTR *to)
 		.max_recv_per_srq = from->attr.max_srq ? to_count(from->max_srq_depth) : 0,
 		.max_iov_segments_per_rdma_read = to_count(from->max_segments),
 		.max_iov_segments_per_rdma_write = to_count(from->max_segments),
-		/* DAT means the IA's totals, but OFA gives an EP's, and programs copy them there. */
+		/* DAT means the IA's totals, but programs copy these to an EP, as OFA allows. */
 		.max_rdma_read_in = to_count(from->max_reads_in),
 		.max_rdma_read_out = to_count(from->max_reads_out),
 		.max_rdma_read_per_ep_out_guaranteed = DAT_TRUE,

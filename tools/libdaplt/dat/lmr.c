@@ -88,7 +88,7 @@ static DAT_RETURN lmr_register(struct lmr *lmr)
 	if (error)
 		return from_errno(error);
 	lmr->usage->pinned = memory_pinned(param->registered_address, param->registered_size);
-	param->lmr_context = lmr->region->id;
+	param->lmr_context = lmr->region->key;
 	/* The right to atomics is none where the device has none. */
 	if (memory_access(lmr->base.ia->context, param->mem_priv) & ~IBV_ACCESS_LOCAL_WRITE)
 		param->rmr_context = lmr->region->mr->rkey;

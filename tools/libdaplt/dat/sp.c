@@ -156,7 +156,8 @@ DAT_RETURN csp_create(DAT_IA_HANDLE ia_handle, DAT_COMM *comm, DAT_IA_ADDRESS_PT
 	if (!ia)
 		return invalid_handle(&ia_kind);
 	if (!comm || !local)
-		return comm ? refuse_null(ARGUMENT(3), "address") : refuse_null(ARGUMENT(2), "comm");
+		return comm ? refuse_null(ARGUMENT(3), "address") :
+			      refuse_null(ARGUMENT(2), "comm");
 	if (comm->domain != ia->address.any.sa_family || comm->type != SOCK_STREAM ||
 	    (comm->protocol && comm->protocol != IPPROTO_TCP))
 		return failure(DAT_COMM_NOT_SUPPORTED, DAT_NO_SUBTYPE);

@@ -130,7 +130,7 @@ int context_open(const struct daplt_ia_attr *attr, struct object *owner,
 	context->pkey_index = attr->pkey_index;
 	context->iwarp = attr->transport == DAPLT_TRANSPORT_IWARP;
 	context->softirq = attr->flags & DAPLT_IA_SOFTIRQ;
-	STAILQ_INIT(&context->free_regions);
+	region_table_init(&context->regions);
 
 	if (context_open_device(context, attr, fault))
 		return -1;
@@ -154,8 +154,7 @@ void context_put(struct context *context)
 	if (!context || !refs_put(&context->refs))
 		return;
 	context_stop(context);
-	for (size_t i = 0; i < ARRAY_SIZE(context->regions); i++)
-		free(context->regions[i]);
+	region_table_free(&context->regions);
 	free(context);
 }
 

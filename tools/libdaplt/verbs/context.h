@@ -9,10 +9,9 @@
 #include <infiniband/verbs.h>
 
 #include "base/queue.h"
+#include "verbs/region.h"
 
 #define MAX_SEGMENTS		32U
-#define REGION_CHUNK_BITS	10
-#define REGION_INDEX_BITS	20
 
 enum driver {
 	DRIVER_ADAPTER,
@@ -76,9 +75,7 @@ struct context_ops {
  * @channels: the sets of CQs that have a channel open; under the fork lock
  * @memory_lock: guards the rest, and every window; taken under any other
  * @windows: a tsearch() tree of the bound windows, by key
- * @region_count: how many entries of @regions have been used
- * @free_regions: those that are free again, oldest first
- * @regions: chunks of entries, which posts read without the lock
+ * @regions: its LMRs
  */
 struct context {
 	struct ibv_context *ibv;
@@ -96,10 +93,7 @@ struct context {
 	LIST_HEAD(, cq_set) channels;
 	struct mutex memory_lock;
 	void *windows;
-	uint32_t region_count;
-
-	STAILQ_HEAD(, region) free_regions;
-	struct region *regions[1 << (REGION_INDEX_BITS - REGION_CHUNK_BITS)];
+	struct region_table regions;
 };
 
 int context_open(const struct daplt_ia_attr *attr, struct object *owner,

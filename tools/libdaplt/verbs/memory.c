@@ -112,29 +112,16 @@ void memory_deregister(struct pd *pd, struct ibv_mr **mr)
 	*mr = NULL;
 }
 
-static struct region *region_alloc(struct context *context)
+static struct region *region_add(struct context *context, uint32_t key)
 {
-	struct region *region, **chunk;
-	uint32_t index;
-
 	guard(&context->memory_lock);
-	index = context->region_count;
-	region = STAILQ_FIRST(&context->free_regions);
-	/* Filling the last chunk first keeps a stale LMR context invalid for longer. */
-	if (region && !(index % (1U << REGION_CHUNK_BITS))) {
-		STAILQ_REMOVE_HEAD(&context->free_regions, link);
-		return region;
-	}
-	if (index >> REGION_INDEX_BITS)
-		return NULL;
-	chunk = &context->regions[index >> REGION_CHUNK_BITS];
-	if (!*chunk)
-		store_release(*chunk, calloc(1U << REGION_CHUNK_BITS, sizeof(**chunk)));
-	if (!*chunk)
-		return NULL;
-	region = &(*chunk)[index % (1U << REGION_CHUNK_BITS)];
-	region->id = context->region_count++;
-	return region;
+	return region_table_add(&context->regions, key);
+}
+
+noinline struct region *region_find_locking(struct context *context, uint32_t key)
+{
+	guard(&context->memory_lock);
+	return region_table_find(&context->regions, key);
 }
 
 int region_create(struct pd *pd, uint64_t address, uint64_t length, uint32_t rights,
@@ -151,15 +138,12 @@ int region_create(struct pd *pd, uint64_t address, uint64_t length, uint32_t rig
 	error = memory_register(pd, address, length, access, &mr);
 	if (error)
 		return error;
-	region = region_alloc(context);
+	region = region_add(context, mr->lkey);
 	if (!region) {
 		memory_deregister(pd, &mr);
 		return ENOMEM;
 	}
 
-	/* No LMR context is 0. */
-	region->id = region->id + (1U << REGION_INDEX_BITS) ?: 1U << REGION_INDEX_BITS;
-	region->lkey = mr->lkey;
 	region->address = address;
 	region->length = length;
 	region->rights = rights;
@@ -186,7 +170,7 @@ void region_free(struct region *region, struct pd *pd)
 	WRITE_ONCE(region->pd, NULL);
 	memory_deregister(pd, &region->mr);
 	mutex_lock(&context->memory_lock);
-	STAILQ_INSERT_TAIL(&context->free_regions, region, link);
+	region_table_remove(&context->regions, region);
 	mutex_unlock(&context->memory_lock);
 	pd_put(pd);
 }

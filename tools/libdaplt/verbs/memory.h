@@ -28,33 +28,6 @@ struct pd {
 	struct refs active;
 };
 
-/**
- * struct region - an entry of a context's table of LMRs
- * @id: the LMR context: the entry's index, and above that how often it has been used
- * @lkey: the device's key
- * @address: its start
- * @length: its length
- * @pd: referenced; NULL while the entry is free
- * @rights: DAT's
- * @windows: how many are bound to it; under the memory lock
- * @mr: the verbs object
- * @link: in the list of free entries
- *
- * A post that races with the LMR's end may take a stale key. The device refuses that.
- */
-struct region {
-	uint32_t id;
-	uint32_t lkey;
-	uint64_t address;
-	uint64_t length;
-	struct pd *pd;
-	uint32_t rights;
-	uint32_t windows;
-	struct ibv_mr *mr;
-
-	STAILQ_ENTRY(region) link;
-};
-
 /* Where datagrams go. Each outstanding send has a reference. */
 struct ah {
 	struct ibv_ah *ibv;
@@ -74,6 +47,7 @@ uint64_t memory_pinned(uint64_t address, uint64_t length);
 
 int region_create(struct pd *pd, uint64_t address, uint64_t length, uint32_t rights,
 		  struct region **result);
+__cold struct region *region_find_locking(struct context *context, uint32_t key);
 bool region_retire(struct region *region);
 void region_free(struct region *region, struct pd *pd);
 
@@ -88,17 +62,12 @@ static inline struct pd *pd_get(struct pd *pd)
 	return pd;
 }
 
-/* The live region with this LMR context, or NULL. Needs no lock. */
-static inline struct region *region_find(const struct context *context, uint32_t id)
+/* The live region with this LMR context, or NULL. Without the memory lock. */
+static inline struct region *region_find(struct context *context, uint32_t key)
 {
-	uint32_t index = id & ((1U << REGION_INDEX_BITS) - 1);
-	struct region *chunk = load_acquire(context->regions[index >> REGION_CHUNK_BITS]);
-	struct region *region;
+	struct region *region = region_table_find(&context->regions, key);
 
-	if (unlikely(!chunk))
-		return NULL;
-	region = &chunk[index & ((1U << REGION_CHUNK_BITS) - 1)];
-	return likely(load_acquire(region->pd) && region->id == id) ? region : NULL;
+	return likely(region) ? region : region_find_locking(context, key);
 }
 
 /* Whether memory windows can be bound to such an MR. Linux pins that kind for writing. */

@@ -79,7 +79,7 @@ int segments_translate(const struct pd *pd, struct post *post, uint32_t rights,
 			return error;
 		sge->addr = segment->virtual_address;
 		sge->length = segment->segment_length;
-		sge++->lkey = region->lkey;
+		sge++->lkey = segment->lmr_context;
 		total += segment->segment_length;
 	}
 	*count = sge - sges;

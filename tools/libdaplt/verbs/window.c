@@ -227,7 +227,7 @@ static int window_make_key(struct window *window, bool ep_scope, const struct wi
 /* Binds to a new window, for a bind that @qp is about to have. A failure changes nothing. */
 static int binding_replace(struct binding *binding, struct qp *qp, struct bind *bind)
 {
-	struct region *region = region_find(qp->context, bind->segment.lmr_context);
+	struct region *region = region_table_find(&qp->context->regions, bind->segment.lmr_context);
 	struct window *old = binding->window, *window;
 	int error = bind_check(region, binding->pd, bind);
 	bool reuse;

@@ -174,6 +174,20 @@ TEST(accepts_read_of_part_of_the_remote_buffer)
 	EXPECT_BYTES(client->buffer.data + 100, KIB, 0);
 }
 
+/* HTX gives its peer the wrong one of the two, which is the same on OFA's provider. */
+TEST(accepts_the_lmr_context_from_a_peer)
+{
+	DAT_RMR_TRIPLET remote;
+
+	pair_start(&pair);
+	remote = remote_segment(&server->buffer, 0, KIB);
+	remote.rmr_context = server->buffer.lmr_context;
+	fill_pattern(server->buffer.data, KIB, 1);
+	EXPECT_OK(post_read(pair.client_ep, local_segment(&client->buffer, 0, KIB), remote, 1));
+	EXPECT_DTO(client->request_evd, 1);
+	EXPECT_PATTERN(client->buffer.data, KIB, 1);
+}
+
 TEST(accepts_unknown_bits)
 {
 	DAT_PROVIDER_ATTR provider;

@@ -321,3 +321,39 @@ TEST(lmr_sync)
 	EXPECT_OK(dat_lmr_sync_rdma_write(node->ia, segments, 3));
 	EXPECT_OK(dat_lmr_sync_rdma_read(node->ia, NULL, 0));
 }
+
+#define CHURNED_LMRS	600
+
+static void *churn_lmrs(void *done)
+{
+	static struct region regions[CHURNED_LMRS];
+
+	for (size_t i = 0; i < 2 * scaled(CHURNED_LMRS); i++) {
+		struct region *region = &regions[i % scaled(CHURNED_LMRS)];
+
+		if (region->lmr)
+			EXPECT_OK(dat_lmr_free(region->lmr));
+		*region = make_region(node, node->buffer.data, 8, LOCAL_RIGHTS);
+	}
+	__atomic_store_n((bool *)done, true, __ATOMIC_RELEASE);
+	return regions;
+}
+
+TEST(lmr_serves_posts_while_others_come_and_go)
+{
+	struct region *regions;
+	pthread_t thread;
+	bool done = false;
+
+	pair_start(&pair);
+	EXPECT_EQ(pthread_create(&thread, NULL, churn_lmrs, &done), 0);
+	while (!__atomic_load_n(&done, __ATOMIC_ACQUIRE))
+		pair_exchange(&pair);
+	EXPECT_EQ(pthread_join(thread, (void **)&regions), 0);
+	for (size_t i = 0; i < scaled(CHURNED_LMRS); i++) {
+		EXPECT_OK(post_recv(pair.server_ep, local_segment(&regions[i], 0, 8), i));
+		EXPECT_OK(post_send(pair.client_ep, local_segment(&pair.client.buffer, 0, 8), i));
+		EXPECT_DTO(node->recv_evd, i);
+		EXPECT_DTO(pair.client.request_evd, i);
+	}
+}

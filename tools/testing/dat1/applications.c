@@ -126,8 +126,8 @@ TEST(application_answers_with_the_requests_data)
 
 	pair_open(&pair, NULL);
 	listen_any(server, &qualifier);
-	EXPECT_OK(dat_ep_connect(pair.client_ep, server->address, qualifier, patience_us(), 4, "key",
-				 0, 0));
+	EXPECT_OK(dat_ep_connect(pair.client_ep, server->address, qualifier, patience_us(), 4,
+				 "key", 0, 0));
 	cr = next_request(server);
 	EXPECT_OK(dat_cr_query(cr, (int)DAT_PSP_FIELD_ALL, &param));
 	EXPECT_OK(dat_cr_accept(cr, pair.server_ep, 4, param.private_data));

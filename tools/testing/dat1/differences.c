@@ -83,7 +83,8 @@ TEST(v1_moves_the_local_length)
 	pair_start(&pair);
 	remote = remote_segment(&server->buffer, 0, 64);
 	fill_pattern(client->buffer.data, 4 * KIB, 1);
-	EXPECT_OK(post_write(pair.client_ep, local_segment(&client->buffer, 0, 4 * KIB), remote, 1));
+	EXPECT_OK(post_write(pair.client_ep, local_segment(&client->buffer, 0, 4 * KIB), remote,
+			     1));
 	EXPECT_OK(post_read(pair.client_ep, local_segment(&client->buffer, 4 * KIB, 4 * KIB),
 			    remote, 2));
 	EXPECT_EQ(EXPECT_DTO(client->request_evd, 1).transfered_length, 4 * KIB);
