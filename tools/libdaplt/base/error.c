@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The one place where an error becomes a DAT_RETURN. */
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -112,6 +111,6 @@ noinline DAT_RETURN check_range(struct argument argument, const char *name, int6
 {
 	if (value >= lowest && value <= highest)
 		return DAT_SUCCESS;
-	return refuse(argument, "%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64, name,
-		      value, lowest, highest);
+	return refuse(argument, "%s is %jd; it must be from %jd to %jd", name, (intmax_t)value,
+		      (intmax_t)lowest, (intmax_t)highest);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The attributes of an adapter and of the provider. */
-#include <inttypes.h>
 #include <limits.h>
 #include <linux/capability.h>
 #include <stdio.h>
@@ -254,8 +253,8 @@ DAT_RETURN ia_query(DAT_IA_HANDLE handle, DAT_EVD_HANDLE *async_evd, DAT_IA_ATTR
 	if (!ia)
 		return invalid_handle(&ia_kind);
 	if (ia_mask & ~DAT_IA_FIELD_ALL)
-		return refuse(ARGUMENT(3), "ia_attr_mask is %#" PRIx64 ", past DAT_IA_FIELD_ALL",
-			      ia_mask);
+		return refuse(ARGUMENT(3), "ia_attr_mask is %#jx, past DAT_IA_FIELD_ALL",
+			      (uintmax_t)ia_mask);
 	if (ia_mask && !ia_attr)
 		return refuse_null(ARGUMENT(4), "ia_attributes");
 	if (provider_mask && !provider_attr)

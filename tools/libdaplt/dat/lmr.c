@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Local memory regions. Every type is a registration of this process's own addresses. */
-#include <inttypes.h>
-
 #include "dat/datagram.h"
 #include "dat/lmr.h"
 #include "dat/wait.h"
@@ -69,8 +67,8 @@ static DAT_RETURN lmr_find_range(struct lmr *lmr)
 	if (param->length && param->length <= longest)
 		return DAT_SUCCESS;
 	return refuse_with(errno_result(EMSGSIZE), "lmr_create",
-			   "length is %" PRIu64 "; it must be from 1 to %" PRIu64, param->length,
-			   longest);
+			   "length is %ju; it must be from 1 to %ju", (uintmax_t)param->length,
+			   (uintmax_t)longest);
 }
 
 static DAT_RETURN lmr_register(struct lmr *lmr)
@@ -83,8 +81,9 @@ static DAT_RETURN lmr_register(struct lmr *lmr)
 			      param->mem_priv, &lmr->region);
 	if (error == EFAULT || error == EINVAL)
 		return refuse(CREATE_ARGUMENT(3),
-			      "the %" PRIu64 " bytes at %#" PRIx64 " are not all mapped with the rights asked for",
-			      param->registered_size, param->registered_address);
+			      "the %ju bytes at %#jx are not all mapped with the rights asked for",
+			      (uintmax_t)param->registered_size,
+			      (uintmax_t)param->registered_address);
 	if (error)
 		return from_errno(error);
 	lmr->usage->pinned = memory_pinned(param->registered_address, param->registered_size);

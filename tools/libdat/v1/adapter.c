@@ -7,19 +7,20 @@
 
 #define NOT_REGISTERED	(DAT_PROVIDER_NOT_FOUND | DAT_NAME_NOT_REGISTERED)
 
-extern typeof(dat_registry_list_providers) v2_list_providers;
-DAT2_RETURN v2_get_ia_handle(DAT2_IA_HANDLE handle, DAT2_IA_HANDLE *other);
-
-IMPORT_AS(v2_get_ia_handle, dats_get_ia_handle);
-IMPORT_AS(v2_list_providers, dat_registry_list_providers);
+IMPORT_AS(dats2_get_ia_handle, dats_get_ia_handle);
 IMPORT(ia_openv);
 IMPORT(ia_query);
 IMPORT(registry_add_provider);
 IMPORT(registry_remove_provider);
 
-DAT_RETURN dat_registry_list_providers(DAT_COUNT room, DAT_COUNT *count, DAT_PROVIDER_INFO *list[])
+static DAT_RETURN list_entries(DAT_COUNT room, DAT_COUNT *count, DAT_PROVIDER_INFO **list)
 {
-	DAT2_RETURN result = v2_list_providers(room, count, list);
+	return pass_on(registry_list_providers, room, count, list);
+}
+
+DAT_RETURN dat_registry_list_providers(DAT_COUNT room, DAT_COUNT *count, DAT_PROVIDER_INFO **list)
+{
+	DAT_RETURN result = list_entries(room, count, list);
 
 	for (DAT_COUNT i = 0; !result && i < *count; i++) {
 		if (list[i]->dapl_version_major != DAT2_VERSION_MAJOR)
@@ -27,7 +28,7 @@ DAT_RETURN dat_registry_list_providers(DAT_COUNT room, DAT_COUNT *count, DAT_PRO
 		list[i]->dapl_version_major = DAT_VERSION_MAJOR;
 		list[i]->dapl_version_minor = DAT_VERSION_MINOR;
 	}
-	return result_to_v1(result);
+	return result;
 }
 
 static bool is_v1_entry(const char *name)
@@ -36,12 +37,12 @@ static bool is_v1_entry(const char *name)
 	DAT_COUNT count = 0;
 	bool found = false;
 
-	v2_list_providers(0, &count, NULL);
+	list_entries(0, &count, NULL);
 	entries = calloc(count, sizeof(*entries));
 	list = calloc(count, sizeof(*list));
 	for (DAT_COUNT i = 0; entries && list && i < count; i++)
 		list[i] = &entries[i];
-	if (count && entries && list && !v2_list_providers(count, &count, list))
+	if (count && entries && list && !list_entries(count, &count, list))
 		for (DAT_COUNT i = 0; i < count; i++)
 			found |= entries[i].dapl_version_major == DAT_VERSION_MAJOR &&
 				 !strcmp(entries[i].ia_name, name);
@@ -70,20 +71,23 @@ DAT_RETURN dat_ia_openv(const DAT_NAME_PTR name, DAT_COUNT async_length, DAT_EVD
 
 static void ia_attr_to_v1(DAT_IA_ATTR *to, const DAT2_IA_ATTR *from)
 {
-	COPY_MEMBERS(to, from, adapter_name, max_lmrs);
+	copy_members(&to->adapter_name, &from->adapter_name, &from->max_lmrs + 1);
 	to->max_lmr_block_size = from->max_lmr_block_size;
-	COPY_MEMBERS(to, from, max_lmr_virtual_address, max_pzs);
+	copy_members(&to->max_lmr_virtual_address, &from->max_lmr_virtual_address,
+		     &from->max_pzs + 1);
 	to->max_message_size = from->max_message_size;
 	to->max_rdma_size = from->max_rdma_size;
 	to->max_rmrs = from->max_rmrs;
-	COPY_MEMBERS(to, from, max_rmr_target_address, max_rdma_read_per_ep_out_guaranteed);
+	copy_members(&to->max_rmr_target_address, &from->max_rmr_target_address,
+		     &from->max_rdma_read_per_ep_out_guaranteed + 1);
 	to->num_transport_attr = from->num_transport_attr;
-	COPY_MEMBERS(to, from, transport_attr, vendor_attr);
+	copy_members(&to->transport_attr, &from->transport_attr, &from->vendor_attr + 1);
 }
 
 static void provider_attr_to_v1(DAT_PROVIDER_ATTR *to, const DAT2_PROVIDER_ATTR *from)
 {
-	COPY_MEMBERS(to, from, provider_name, rdma_write_for_rdma_read_req);
+	copy_members(&to->provider_name, &from->provider_name,
+		     &from->rdma_write_for_rdma_read_req + 1);
 	to->dapl_version_major = DAT_VERSION_MAJOR;
 	to->dapl_version_minor = DAT_VERSION_MINOR;
 	to->num_provider_specific_attr = from->num_provider_specific_attr;
@@ -130,5 +134,5 @@ DAT_RETURN dat_registry_remove_provider(const DAT2_PROVIDER *provider,
 
 DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE handle, DAT_IA_HANDLE *other)
 {
-	return result_to_v1(v2_get_ia_handle(handle, other));
+	return result_to_v1(dats2_get_ia_handle(handle, other));
 }

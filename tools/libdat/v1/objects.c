@@ -35,8 +35,9 @@ static DAT2_EP_ATTR *ep_attr_to_v2(DAT2_EP_ATTR *to, const DAT_EP_ATTR *from)
 	to->service_type = from->service_type;
 	to->max_message_size = length_to_v2(from->max_message_size);
 	to->max_rdma_size = length_to_v2(from->max_rdma_size);
-	COPY_MEMBERS(to, from, qos, ep_transport_specific_count);
-	COPY_MEMBERS(to, from, ep_transport_specific, ep_provider_specific);
+	copy_members(&to->qos, &from->qos, &from->ep_transport_specific_count + 1);
+	copy_members(&to->ep_transport_specific, &from->ep_transport_specific,
+		     &from->ep_provider_specific + 1);
 	return to;
 }
 
@@ -45,8 +46,9 @@ static void ep_attr_to_v1(DAT_EP_ATTR *to, const DAT2_EP_ATTR *from)
 	to->service_type = from->service_type;
 	to->max_message_size = from->max_message_size;
 	to->max_rdma_size = from->max_rdma_size;
-	COPY_MEMBERS(to, from, qos, ep_transport_specific_count);
-	COPY_MEMBERS(to, from, ep_transport_specific, ep_provider_specific);
+	copy_members(&to->qos, &from->qos, &from->ep_transport_specific_count + 1);
+	copy_members(&to->ep_transport_specific, &from->ep_transport_specific,
+		     &from->ep_provider_specific + 1);
 }
 
 DAT_RETURN dat_ep_create(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE recv_evd,
@@ -76,9 +78,9 @@ DAT_RETURN dat_ep_query(DAT_EP_HANDLE ep, DAT_EP_PARAM_MASK mask, DAT_EP_PARAM *
 
 	if (result)
 		return failure_to_v1(result);
-	COPY_MEMBERS(param, &found, ia_handle, ep_state);
+	copy_members(&param->ia_handle, &found.ia_handle, &found.ep_state + 1);
 	param->local_ia_address_ptr = found.local_ia_address_ptr;
-	COPY_MEMBERS(param, &found, local_port_qual, srq_handle);
+	copy_members(&param->local_port_qual, &found.local_port_qual, &found.srq_handle + 1);
 	ep_attr_to_v1(&param->ep_attr, &found.ep_attr);
 	return DAT_SUCCESS;
 }
@@ -88,7 +90,7 @@ DAT_RETURN dat_ep_modify(DAT_EP_HANDLE ep, DAT_EP_PARAM_MASK mask, const DAT_EP_
 	DAT2_EP_PARAM wanted = {};
 
 	if (param) {
-		COPY_MEMBERS(&wanted, param, pz_handle, srq_handle);
+		copy_members(&wanted.pz_handle, &param->pz_handle, &param->srq_handle + 1);
 		ep_attr_to_v2(&wanted.ep_attr, &param->ep_attr);
 	}
 	mask = (mask & DAT_EP_FIELD_ALL & ~MOVED_EP_FIELDS) | (mask & MOVED_EP_FIELDS) << 1;
@@ -131,9 +133,10 @@ DAT_RETURN dat_lmr_query(DAT_LMR_HANDLE lmr, DAT_LMR_PARAM_MASK mask, DAT_LMR_PA
 
 	if (result)
 		return failure_to_v1(result);
-	COPY_MEMBERS(param, &found, ia_handle, mem_priv);
-	COPY_MEMBERS(param, &found, lmr_context, rmr_context);
-	COPY_MEMBERS(param, &found, registered_size, registered_address);
+	copy_members(&param->ia_handle, &found.ia_handle, &found.mem_priv + 1);
+	copy_members(&param->lmr_context, &found.lmr_context, &found.rmr_context + 1);
+	copy_members(&param->registered_size, &found.registered_size,
+		     &found.registered_address + 1);
 	return DAT_SUCCESS;
 }
 
@@ -172,13 +175,13 @@ DAT_RETURN dat_rmr_query(DAT_RMR_HANDLE rmr, DAT_RMR_PARAM_MASK mask, DAT_RMR_PA
 
 	if (result)
 		return failure_to_v1(result);
-	COPY_MEMBERS(param, &found, ia_handle, pz_handle);
+	copy_members(&param->ia_handle, &found.ia_handle, &found.pz_handle + 1);
 	param->lmr_triplet = (DAT_LMR_TRIPLET) {
 		.lmr_context = found.lmr_triplet.lmr_context,
 		.virtual_address = found.lmr_triplet.virtual_address,
 		.segment_length = found.lmr_triplet.segment_length,
 	};
-	COPY_MEMBERS(param, &found, mem_priv, rmr_context);
+	copy_members(&param->mem_priv, &found.mem_priv, &found.rmr_context + 1);
 	return DAT_SUCCESS;
 }
 
@@ -189,7 +192,7 @@ DAT_RETURN dat_srq_query(DAT_SRQ_HANDLE srq, DAT_SRQ_PARAM_MASK mask, DAT_SRQ_PA
 
 	if (result)
 		return failure_to_v1(result);
-	COPY_MEMBERS(param, &found, ia_handle, outstanding_dto_count);
+	copy_members(&param->ia_handle, &found.ia_handle, &found.outstanding_dto_count + 1);
 	param->srq_state = found.srq_state == DAT2_SRQ_STATE_OPERATIONAL ?
 			   DAT_SRQ_STATE_OPERATIONAL : DAT_SRQ_STATE_ERROR;
 	return DAT_SUCCESS;

@@ -17,12 +17,12 @@ IMPORT(evd_wait);
 IMPORT(srq_post_recv);
 
 static __cold DAT_RETURN refuse_segments(const char *call, DAT_COUNT count,
-						  const DAT_LMR_TRIPLET *local)
+					 const struct dat_lmr_triplet *local)
 {
 	if (count < 0 || count > MAX_SEGMENTS)
 		return refuse(DAT_INVALID_PARAMETER | DAT_INVALID_ARG2,
-			      "%s: num_segments is %d; it must be from 0 to the queue's limit", call,
-			      count);
+			      "%s: num_segments is %d; it must be from 0 to the queue's limit",
+			      call, count);
 	if (!local)
 		return refuse(DAT_INVALID_PARAMETER | DAT_INVALID_ARG3,
 			      "%s: local_iov must not be NULL", call);
@@ -31,7 +31,7 @@ static __cold DAT_RETURN refuse_segments(const char *call, DAT_COUNT count,
 
 /* Out of line, to leave the registers to the usual post, which has one segment. */
 static noinline bool several_to_v2(DAT2_LMR_TRIPLET *to, const DAT_LMR_TRIPLET *from,
-					  DAT_COUNT count)
+				   DAT_COUNT count)
 {
 	if ((unsigned int)count > MAX_SEGMENTS || (count && !from))
 		return false;
@@ -154,7 +154,7 @@ DAT_RETURN dat_ep_post_rdma_read(DAT_EP_HANDLE ep, DAT_COUNT count, DAT_LMR_TRIP
 }
 
 /* Only a completion differs. A 2.0 peer's immediate data makes it an extension's event. */
-static __always_inline DAT_RETURN event_to_v1(DAT_EVENT *to, const DAT2_EVENT *from)
+static __always_inline DAT_RETURN event_to_v1(struct dat_event *to, const struct dat2_event *from)
 {
 	static_assert(sizeof(to->event_data) <= sizeof(from->event_data), "2.0 only adds");
 	to->event_number = from->event_number;
@@ -169,7 +169,7 @@ static __always_inline DAT_RETURN event_to_v1(DAT_EVENT *to, const DAT2_EVENT *f
 	return DAT_SUCCESS;
 }
 
-DAT_RETURN dat_evd_dequeue(DAT_EVD_HANDLE evd, DAT_EVENT *event)
+DAT_RETURN dat_evd_dequeue(DAT_EVD_HANDLE evd, struct dat_event *event)
 {
 	DAT2_EVENT taken;
 	DAT2_RETURN result = dat2_evd_dequeue(evd, event ? &taken : NULL);
@@ -180,7 +180,7 @@ DAT_RETURN dat_evd_dequeue(DAT_EVD_HANDLE evd, DAT_EVENT *event)
 }
 
 DAT_RETURN dat_evd_wait(DAT_EVD_HANDLE evd, DAT_TIMEOUT timeout, DAT_COUNT threshold,
-			DAT_EVENT *event, DAT_COUNT *more)
+			struct dat_event *event, DAT_COUNT *more)
 {
 	DAT2_EVENT taken;
 	DAT2_RETURN result = dat2_evd_wait(evd, timeout, threshold, event ? &taken : NULL, more);
@@ -188,7 +188,7 @@ DAT_RETURN dat_evd_wait(DAT_EVD_HANDLE evd, DAT_TIMEOUT timeout, DAT_COUNT thres
 	return likely(!result) ? event_to_v1(event, &taken) : failure_to_v1(result);
 }
 
-DAT_RETURN dat_evd_post_se(DAT_EVD_HANDLE evd, const DAT_EVENT *event)
+DAT_RETURN dat_evd_post_se(DAT_EVD_HANDLE evd, const struct dat_event *event)
 {
 	DAT2_EVENT posted = {};
 

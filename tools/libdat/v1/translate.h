@@ -17,17 +17,16 @@
 #define IMPORT_AS(local, call)	__asm__(".symver " #local ", " #call "@DAT_2.0")
 #define IMPORT(call)		IMPORT_AS(dat2_##call, dat_##call)
 
-#define SPAN(from, first, last) \
-	(offsetof(typeof(*(from)), last) + sizeof((from)->last) - offsetof(typeof(*(from)), first))
+/* Makes a call whose arguments are the same in both versions, but for their types' names. */
+#define pass_on(call, ...)						\
+	({								\
+		typeof(dat_##call) *same = (void *)dat2_##call;		\
+		IMPORT_AS(dat2_##call, dat_##call);			\
+		result_to_v1(same(__VA_ARGS__));			\
+	})
 
-/* Copies a run of members that the two versions of a structure have in common. */
-#define COPY_MEMBERS(to, from, first, last)						\
-	do {										\
-		static_assert(SPAN(to, first, last) == SPAN(from, first, last), #last);	\
-		memcpy((char *)(to) + offsetof(typeof(*(to)), first),			\
-		       (const char *)(from) + offsetof(typeof(*(from)), first),		\
-		       SPAN(to, first, last));						\
-	} while (0)
+/* libdat2 exports this, but declares it in no header. */
+DAT2_RETURN dats2_get_ia_handle(void *handle, void **other);
 
 #pragma GCC visibility push(hidden)
 DAT_RETURN failure_to_v1(DAT2_RETURN result);
@@ -37,6 +36,12 @@ __cold __printf(2, 3) DAT_RETURN refuse(DAT_RETURN reason, const char *format, .
 static inline DAT_RETURN result_to_v1(DAT2_RETURN result)
 {
 	return likely(!result) ? DAT_SUCCESS : failure_to_v1(result);
+}
+
+/* Copies a run of members that the two versions of a structure have in common. */
+static inline void copy_members(void *to, const void *first, const void *end)
+{
+	memcpy(to, first, (const char *)end - (const char *)first);
 }
 
 static inline bool segment_to_v2(DAT2_LMR_TRIPLET *to, const DAT_LMR_TRIPLET *from)

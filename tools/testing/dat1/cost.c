@@ -40,14 +40,15 @@ static void start_stepping(void)
 static void expect_cheap(const char *call, DAT_RETURN result, DAT_RETURN wanted)
 {
 	size_t own = 0;
-	Dl_info info;
+	struct dl_find_object library;
 
 	__atomic_store_n(&stepping, false, __ATOMIC_SEQ_CST);
 	test_context("%s", call);
 	EXPECT_RET(result, wanted);
 	EXPECT_LT(step_count, ARRAY_SIZE(steps));
+	EXPECT_EQ(_dl_find_object(dat_evd_dequeue, &library), 0);
 	for (size_t i = 0; i < step_count; i++)
-		own += dladdr(steps[i], &info) && strstr(info.dli_fname, "libdat.so");
+		own += steps[i] >= library.dlfo_map_start && steps[i] < library.dlfo_map_end;
 	printf("    %s: %zu instructions\n", call, own);
 	EXPECT_GT(own, 0);
 	EXPECT_LE(own, MOST_INSTRUCTIONS);

@@ -6,10 +6,11 @@
 #define target_address virtual_address
 #include <dat/udat.h>
 
-#define dat_cr_reject(cr, size, data) dat_cr_reject(cr)
+/* An argument that 1.2 lacks may name what its headers do not declare. */
+#define dat_cr_reject(cr, ...) dat_cr_reject(cr)
 #define dat_lmr_create(ia, type, region, length, pz, rights, va_type, ...) \
-	dat_lmr_create(ia, type, region, length, pz, rights, __VA_ARGS__)
+	((void)#va_type, dat_lmr_create(ia, type, region, length, pz, rights, __VA_ARGS__))
 #define dat_rmr_bind(rmr, lmr, range, rights, va_type, ...) \
-	dat_rmr_bind(rmr, range, rights, __VA_ARGS__)
+	((void)#lmr #va_type, dat_rmr_bind(rmr, range, rights, __VA_ARGS__))
 
 #endif
