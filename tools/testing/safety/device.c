@@ -273,12 +273,15 @@ TEST_LIMIT(device_removed_under_a_stopped_process, 60)
 /* A connect ends in an error or in one failure event, and leaves an EP that can be freed. */
 static void expect_no_connection(struct pair *pair, DAT_CONN_QUAL qualifier)
 {
-	DAT_EP_HANDLE ep = make_ep(&pair->client, NULL);
+	struct node node = pair->client;
+	DAT_EP_HANDLE ep;
 
+	/* The pair's own connection may end meanwhile. */
+	node.conn_evd = make_evd(&node, 4, DAT_EVD_CONNECTION_FLAG);
+	ep = make_ep(&node, NULL);
 	if (dat_ep_connect(ep, pair->server.address, qualifier, quiet_us(), 0, NULL,
 			   DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG) == DAT_SUCCESS)
-		EXPECT_NE(NEXT_EVENT(pair->client.conn_evd).event_number,
-			  DAT_CONNECTION_EVENT_ESTABLISHED);
+		EXPECT_NE(NEXT_EVENT(node.conn_evd).event_number, DAT_CONNECTION_EVENT_ESTABLISHED);
 	EXPECT_OK(dat_ep_free(ep));
 }
 
