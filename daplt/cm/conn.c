@@ -64,6 +64,7 @@ void daplt_conn_deliver(struct daplt_conn *conn, const struct daplt_conn_event *
 		spin_lock(&conn->device->lock);
 		conn->closed |= event->type != DAPLT_CONN_ESTABLISHED;
 		conn->busy = false;
+		conn->unconfirmed = false;
 		conn_stop_lingering(conn);
 		spin_unlock(&conn->device->lock);
 	}
@@ -97,6 +98,9 @@ static void conn_reap(struct work_struct *work)
 	list_del_init(&conn->link);
 	spin_unlock(&device->lock);
 
+	/* The REJ of a destroyed cm_id looks like a consumer's. A second REJ is not sent. */
+	if (conn->unconfirmed)
+		daplt_conn_reject(conn->id, NULL);
 	if (conn->id)
 		rdma_destroy_id(conn->id);
 	daplt_iwarp_release(conn);
@@ -232,6 +236,7 @@ struct daplt_conn *daplt_conn_adopt(struct daplt_device *device, struct rdma_cm_
 	if (!conn)
 		return NULL;
 	conn->id = id;
+	conn->unconfirmed = id->qp_type == IB_QPT_RC && !daplt_conn_is_iwarp(conn);
 	id->context = conn;
 	id->event_handler = conn_handle_event;
 	return conn;

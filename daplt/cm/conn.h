@@ -18,8 +18,9 @@ typedef void daplt_conn_handler(struct daplt_object *owner, struct daplt_conn *c
  * struct daplt_conn - a cm_id, which can change owners and outlive the last one
  * @kref: keeps @id; the last put leaves its destruction to the reaper
  * @abandoned: the owner no longer wants it to connect
- * @closed: the peer has ended it. This, @busy and @link are under the device's lock.
+ * @closed: the peer has ended it. This, the next two and @link are under the device's lock.
  * @busy: an answer is due, for which it is worth keeping without an owner
+ * @unconfirmed: an IB or RoCE request that is neither established nor ended by the peer
  * @id: the cm_id
  * @device: referenced
  * @owner: referenced, or NULL; changed under the handler lock of @id
@@ -35,6 +36,7 @@ struct daplt_conn {
 	bool abandoned;
 	bool closed;
 	bool busy;
+	bool unconfirmed;
 	struct rdma_cm_id *id;
 	struct daplt_device *device;
 	struct daplt_object *owner;
