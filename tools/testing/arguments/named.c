@@ -43,10 +43,13 @@ TEST(named_attributes_describe_the_port)
 
 TEST(named_port_status_follows_the_link)
 {
+	/* siw does not watch the carrier, and rxe may not survive its link going down. */
+	bool siw = transport_is("siw");
+
 	admin_start();
 	node_open(&node);
-	admin(ADMIN_CUT_CARRIER);
+	admin("%s", siw ? ADMIN_LINK_DOWN : ADMIN_CUT_CARRIER);
 	EXPECT_SOON(!strcmp(attribute("DAT_IB_PORT_STATUS"), "DOWN"));
-	admin(ADMIN_RESTORE_CARRIER);
+	admin("%s", siw ? ADMIN_LINK_UP : ADMIN_RESTORE_CARRIER);
 	EXPECT_SOON(!strcmp(attribute("DAT_IB_PORT_STATUS"), "ACTIVE"));
 }

@@ -17,7 +17,8 @@ static void expect_names(DAT_RETURN result, const char *type, const char *subtyp
 #define EXPECT_NAMED(type, subtype) \
 	expect_names(DAT_CLASS_ERROR | (type) | (subtype), #type, #subtype)
 
-TEST(v1_names_results)
+/* OFA's libdat2 lacks some of these names. */
+TEST(strerror_names_v1_results)
 {
 	const char *name;
 
