@@ -64,7 +64,6 @@ void daplt_conn_deliver(struct daplt_conn *conn, const struct daplt_conn_event *
 		spin_lock(&conn->device->lock);
 		conn->closed |= event->type != DAPLT_CONN_ESTABLISHED;
 		conn->busy = false;
-		conn->unconfirmed = false;
 		conn_stop_lingering(conn);
 		spin_unlock(&conn->device->lock);
 	}
@@ -83,6 +82,12 @@ static int conn_handle_event(struct rdma_cm_id *id, struct rdma_cm_event *from)
 		if (!READ_ONCE(conn->abandoned) && rdma_resolve_route(id, RESOLVE_MS))
 			daplt_conn_deliver(conn, &event);
 	} else if (daplt_wire_read_event(id, from, &event)) {
+		/* A consumer that has accepted cannot reject. */
+		conn->has_reply |= event.type == DAPLT_CONN_REP;
+		if (conn->has_reply && event.type == DAPLT_CONN_PEER_REJ) {
+			event.type = DAPLT_CONN_REJ;
+			event.length = 0;
+		}
 		if (!daplt_conn_is_iwarp(conn) || daplt_iwarp_handle_event(conn, from))
 			daplt_conn_deliver(conn, &event);
 	}
@@ -98,8 +103,11 @@ static void conn_reap(struct work_struct *work)
 	list_del_init(&conn->link);
 	spin_unlock(&device->lock);
 
-	/* The REJ of a destroyed cm_id looks like a consumer's. A second REJ is not sent. */
-	if (conn->unconfirmed)
+	/*
+	 * The REJ of a destroyed cm_id looks like a consumer's. ib_cm sends no second REJ.
+	 * After a REP this would not cancel its retries, for which the destroy would wait.
+	 */
+	if (conn->owes_reply)
 		daplt_conn_reject(conn->id, NULL);
 	if (conn->id)
 		rdma_destroy_id(conn->id);
@@ -236,7 +244,7 @@ struct daplt_conn *daplt_conn_adopt(struct daplt_device *device, struct rdma_cm_
 	if (!conn)
 		return NULL;
 	conn->id = id;
-	conn->unconfirmed = id->qp_type == IB_QPT_RC && !daplt_conn_is_iwarp(conn);
+	conn->owes_reply = id->qp_type == IB_QPT_RC && !daplt_conn_is_iwarp(conn);
 	id->context = conn;
 	id->event_handler = conn_handle_event;
 	return conn;
@@ -290,6 +298,7 @@ int daplt_conn_request(struct daplt_conn *conn)
 /* Sends the reply, under the handler lock. */
 int daplt_conn_accept(struct daplt_conn *conn)
 {
+	conn->owes_reply = false;
 	conn_attach_data(conn);
 	return daplt_driver_error(conn->device->ib, "rdma_accept",
 				  daplt_is_siw(conn->device->ib) ?

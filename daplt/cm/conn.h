@@ -18,9 +18,10 @@ typedef void daplt_conn_handler(struct daplt_object *owner, struct daplt_conn *c
  * struct daplt_conn - a cm_id, which can change owners and outlive the last one
  * @kref: keeps @id; the last put leaves its destruction to the reaper
  * @abandoned: the owner no longer wants it to connect
- * @closed: the peer has ended it. This, the next two and @link are under the device's lock.
+ * @closed: the peer has ended it. This, @busy and @link are under the device's lock.
  * @busy: an answer is due, for which it is worth keeping without an owner
- * @unconfirmed: an IB or RoCE request that is neither established nor ended by the peer
+ * @owes_reply: an IB or RoCE request that has not been accepted
+ * @has_reply: the peer has accepted this connect; under the handler lock of @id
  * @id: the cm_id
  * @device: referenced
  * @owner: referenced, or NULL; changed under the handler lock of @id
@@ -36,7 +37,8 @@ struct daplt_conn {
 	bool abandoned;
 	bool closed;
 	bool busy;
-	bool unconfirmed;
+	bool owes_reply;
+	bool has_reply;
 	struct rdma_cm_id *id;
 	struct daplt_device *device;
 	struct daplt_object *owner;
