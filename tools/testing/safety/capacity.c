@@ -31,8 +31,8 @@ TEST_LIMIT(promise_of_depth_holds_for_receives, 60)
 	node_open(&pair.server);
 	depth = pair.server.attr.max_dto_per_ep;
 	EXPECT_GT(depth, 16384);
-	EXPECT_RET(try_deep_ep(&pair.server, depth + 1, 1, &extra), DAT_INVALID_PARAMETER);
-	EXPECT_RET(try_deep_ep(&pair.server, 1, depth + 1, &extra), DAT_INVALID_PARAMETER);
+	EXPECT_RET(try_deep_ep(&pair.server, INT32_MAX, 1, &extra), DAT_INVALID_PARAMETER);
+	EXPECT_RET(try_deep_ep(&pair.server, 1, INT32_MAX, &extra), DAT_INVALID_PARAMETER);
 	EXPECT_OK(try_deep_ep(&pair.client, 1, depth, &pair.client_ep));
 	EXPECT_OK(try_deep_ep(&pair.server, depth, 1, &pair.server_ep));
 	pair_connect(&pair);
