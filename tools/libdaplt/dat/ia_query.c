@@ -40,7 +40,7 @@ static void ia_name_groups(struct ia *ia, const char *name, const void *data, si
 	ia_name_text(ia, name, text);
 }
 
-static const char *port_state_name(enum ibv_port_state state)
+static const char *port_state_name(unsigned int state)
 {
 	static const char *const names[] = { "NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "DEFER" };
 
@@ -200,7 +200,7 @@ static void ia_describe_provider(struct ia *ia, DAT_PROVIDER_ATTR *to)
 {
 	const struct entry *entry = (const struct entry *)ia->base.provider;
 	const struct limits *from = limits_of(ia);
-	const char *status = port_state_name(READ_ONCE(from->port.state));
+	const char *status = port_state_name(READ_ONCE(ia->context->port_state));
 	DAT_PROVIDER_ATTR attr = {
 		.provider_name = "daplt",
 		.provider_version_major = strtoul(DAPLT_VERSION, NULL, 10),

@@ -50,7 +50,7 @@ static struct object *async_handle(struct context *context, const struct ibv_asy
 	case IBV_EVENT_PORT_ACTIVE:
 	case IBV_EVENT_PORT_ERR:
 		if (event->element.port_num == context->port)
-			WRITE_ONCE(context->limits.port.state,
+			WRITE_ONCE(context->port_state,
 				   event->event_type == IBV_EVENT_PORT_ERR ? IBV_PORT_DOWN :
 									     IBV_PORT_ACTIVE);
 		break;

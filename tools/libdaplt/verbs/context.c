@@ -73,6 +73,7 @@ static int context_find_limits(struct context *context)
 			    ibv_query_port(context->ibv, context->port, &limits->port));
 	if (error)
 		return error;
+	context->port_state = limits->port.state;
 	limits->caps = context_find_caps(context);
 	limits->mtu = 128U << limits->port.active_mtu;
 	limits->max_transfer = MIN(limits->port.max_msg_sz, (uint32_t)INT_MAX);

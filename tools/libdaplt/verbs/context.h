@@ -66,7 +66,8 @@ struct context_ops {
  * @owner: the IA, which outlives it
  * @ops: the owner's
  * @port: the IA's port
- * @pkey_index: and partition
+ * @port_state: an &enum ibv_port_state, which the asynchronous events keep current; atomic
+ * @pkey_index: the IA's partition
  * @iwarp: its transport
  * @softirq: as DAPLT_IA_SOFTIRQ
  * @driver: whose faults to guard against
@@ -83,6 +84,7 @@ struct context {
 	struct object *owner;
 	const struct context_ops *ops;
 	uint8_t port;
+	uint8_t port_state;
 	uint16_t pkey_index;
 	bool iwarp;
 	bool softirq;
