@@ -60,7 +60,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define DAPLT_RXE_SOFTIRQS	false
 #else
 #define DAPLT_RXE_SOFTIRQS	true
-static_assert(__same_type(*((struct ib_device_ops *)NULL)->create_cq,
+static_assert(__same_type(*((const struct ib_device_ops *)NULL)->create_cq,
 			  int (struct ib_cq *, const struct ib_cq_init_attr *, struct ib_udata *)),
 	      "unknown create_cq");
 #endif

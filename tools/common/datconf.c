@@ -90,20 +90,20 @@ static bool line_check_characters(struct line *line, const char *start)
 	static const struct {
 		const char *bytes, *name, *cure;
 	} strays[] = {
-		{ "\u201c", "a curly quote", PLAIN_QUOTES },
-		{ "\u201d", "a curly quote", PLAIN_QUOTES },
-		{ "\u201e", "a curly quote", PLAIN_QUOTES },
-		{ "\u2018", "a curly quote", PLAIN_QUOTES },
-		{ "\u2019", "a curly quote", PLAIN_QUOTES },
+		{ "\xe2\x80\x9c", "a curly quote", PLAIN_QUOTES },
+		{ "\xe2\x80\x9d", "a curly quote", PLAIN_QUOTES },
+		{ "\xe2\x80\x9e", "a curly quote", PLAIN_QUOTES },
+		{ "\xe2\x80\x98", "a curly quote", PLAIN_QUOTES },
+		{ "\xe2\x80\x99", "a curly quote", PLAIN_QUOTES },
 		{ " \x93", "a curly quote", PLAIN_QUOTES },
 		{ " '", "a single quote", PLAIN_QUOTES },
-		{ "\u00a0", "a no-break space", "type a plain space" },
-		{ "\u202f", "a no-break space", "type a plain space" },
-		{ "\u3000", "a wide space", "type a plain space" },
-		{ "\u200b", "a zero-width space", "delete it" },
-		{ "\u2011", "a typographic dash", "type a plain hyphen" },
-		{ "\u2013", "a typographic dash", "type a plain hyphen" },
-		{ "\u2014", "a typographic dash", "type a plain hyphen" },
+		{ "\xc2\xa0", "a no-break space", "type a plain space" },
+		{ "\xe2\x80\xaf", "a no-break space", "type a plain space" },
+		{ "\xe3\x80\x80", "a wide space", "type a plain space" },
+		{ "\xe2\x80\x8b", "a zero-width space", "delete it" },
+		{ "\xe2\x80\x91", "a typographic dash", "type a plain hyphen" },
+		{ "\xe2\x80\x93", "a typographic dash", "type a plain hyphen" },
+		{ "\xe2\x80\x94", "a typographic dash", "type a plain hyphen" },
 	};
 	const char *end = line->comment ?: line->text + line->length;
 

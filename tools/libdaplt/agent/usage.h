@@ -18,7 +18,7 @@
  * @used: how many records have ever been used
  */
 struct usage_pool {
-	struct mutex lock;
+	struct mutex lock;	/* the rest */
 	struct daplt_usage *free;
 	struct daplt_usage *maps[USAGE_MAPS];
 	unsigned int map_count;

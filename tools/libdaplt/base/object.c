@@ -7,7 +7,7 @@
 /* A freed handle stays invalid until this many more of its kind have been freed. */
 #define QUARANTINE 256
 
-struct mutex fork_lock;
+struct mutex fork_lock;	/* see object.h */
 /* Guards every list of objects. */
 static struct mutex list_lock;
 static struct object_list owners = TAILQ_HEAD_INITIALIZER(owners);

@@ -99,7 +99,7 @@ struct object {
 	struct kind *kind;
 	uint32_t state;
 	uint32_t serial;
-	struct mutex lock;
+	struct mutex lock;	/* the rest */
 	uint32_t handle;
 	int fd;
 	unsigned int users;

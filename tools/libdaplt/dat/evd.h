@@ -40,7 +40,7 @@ struct evd {
 	DAT_EVD_FLAGS flags;
 	unsigned int quiet_streams;
 	struct private_data *last_data;
-	struct mutex ring_lock;
+	struct mutex ring_lock;	/* the ring's head */
 	uint64_t counters[DCNT_EVD_ALL_COUNTERS] __aligned(8);
 };
 

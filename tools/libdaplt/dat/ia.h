@@ -52,8 +52,8 @@ struct ia {
 	struct evd *async;
 	DAT_EVD_HANDLE async_evd;
 	struct evd *sink;
-	struct mutex sink_lock;
-	struct mutex claims_lock;
+	struct mutex sink_lock;	/* sink */
+	struct mutex claims_lock;	/* claims, closed */
 
 	LIST_HEAD(, claim) claims;
 	bool closed;

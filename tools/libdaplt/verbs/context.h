@@ -90,10 +90,10 @@ struct context {
 	bool softirq;
 	enum driver driver;
 	struct limits limits;
-	struct mutex create_lock;
+	struct mutex create_lock;	/* making a queue */
 
 	LIST_HEAD(, cq_set) channels;
-	struct mutex memory_lock;
+	struct mutex memory_lock;	/* the rest */
 	void *windows;
 	struct region_table regions;
 };

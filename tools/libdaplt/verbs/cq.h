@@ -55,6 +55,7 @@ struct cq_set {
 	LIST_HEAD(, cq) cqs;
 	struct context *context;
 	struct ibv_comp_channel *channel;
+
 	LIST_ENTRY(cq_set) link;
 	struct refs refs;
 	bool solicited;

@@ -62,7 +62,7 @@ struct srq {
 	uint32_t segments;
 	bool failed;
 
-	struct mutex lock;
+	struct mutex lock;	/* the slots */
 	uint32_t depth;
 	uint32_t used;
 	uint32_t available;

@@ -35,6 +35,8 @@ static void break_driver(int fd)
 	};
 	struct sock_fprog program = { ARRAY_SIZE(code), code };
 
+	if (!strcmp(env_string("KERNEL"), "debug"))
+		SKIP("the debug kernel is built without seccomp");
 	EXPECT(!syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &program));
 }
 
