@@ -331,11 +331,20 @@ void daplt_conn_reject(struct rdma_cm_id *id, const struct daplt_private_data *d
 /* Sends a DREQ or DREP, or closes the stream. Returns whether DAPLT_CONN_CLOSED will follow. */
 bool daplt_conn_disconnect(struct daplt_conn *conn)
 {
-	bool open = daplt_conn_expect_answer(conn);
+	struct rdma_restrack_entry *qp = NULL;
 	struct daplt_signals signals;
+	bool open;
 
+	/* iw_cm changes the QP without a reference, while the process may destroy it. */
+	if (daplt_conn_is_iwarp(conn))
+		qp = rdma_restrack_get_byid(conn->device->ib, RDMA_RESTRACK_QP, conn->param.qp_num);
+	if (IS_ERR(qp))
+		return false;
+	open = daplt_conn_expect_answer(conn);
 	daplt_siw_hide_signals(&signals, conn->device->ib);
 	rdma_disconnect(conn->id);
 	daplt_siw_restore_signals(&signals);
+	if (qp)
+		rdma_restrack_put(qp);
 	return open;
 }

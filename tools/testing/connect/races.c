@@ -357,7 +357,10 @@ static void free_psp(struct race *race)
 	EXPECT_OK(dat_psp_free(race->pair.psp));
 }
 
-/* iw_cm drops, unanswered, a request that it has queued for a listener that is then destroyed. */
+/*
+ * iw_cm drops, unanswered, a request that it has queued for a listener that is then destroyed.
+ * ib_cm refuses it with the very REJ that a consumer of OFA's 1.2 provider sends.
+ */
 static void expect_refusal(struct race *race)
 {
 	uint64_t deadline = now_us() + quiet_us();
@@ -368,6 +371,8 @@ static void expect_refusal(struct race *race)
 		EXPECT_SOON(state_of(ep) == DAT_EP_STATE_DISCONNECTED || now_us() > deadline);
 		disconnect(ep);
 		set |= ONE_OF(DISCONNECTED);
+	} else {
+		set |= ONE_OF(PEER_REJECTED);
 	}
 	EXPECT_ANY_OF(race->pair.client.conn_evd, ep, set);
 }
