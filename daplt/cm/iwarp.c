@@ -7,6 +7,7 @@
  * peer's answer. So an attempt keeps the QP and its uverbs file, and is listed in
  * its IA for DAPLT_QP_RECLAIM. Process context throughout.
  */
+#include <linux/hashtable.h>
 #include <linux/sched/signal.h>
 
 #include "cm/conn.h"
@@ -24,16 +25,40 @@ static DEFINE_SPINLOCK(iwarp_lock);
 /* The connections that are inside rdma_connect(). */
 static LIST_HEAD(iwarp_running);
 static DECLARE_WAIT_QUEUE_HEAD(iwarp_returned);
+/* The connections that endpoints have, by QP number. */
+static DEFINE_HASHTABLE(iwarp_claims, 10);
 
 struct iwarp_interrupt {
 	struct delayed_work work;
 	struct daplt_iwarp *iwarp;
 };
 
+/*
+ * Keeps a QP to one connection, until that is abandoned. siw would connect it again,
+ * and then report the first connection's errors to the second, which iw_cm takes for a BUG().
+ */
+int daplt_iwarp_claim_qp(struct daplt_conn *conn, const struct daplt_qp_ref *ref)
+{
+	struct daplt_iwarp *iwarp = &conn->iwarp, *other;
+	int ret = 0;
+
+	spin_lock(&iwarp_lock);
+	iwarp->verbs_file = ref->file->private_data;
+	iwarp->qp_num = ref->qp->qp_num;
+	hash_for_each_possible(iwarp_claims, other, claim, iwarp->qp_num)
+		if (other->qp_num == iwarp->qp_num && other->verbs_file == iwarp->verbs_file)
+			ret = -EBUSY;
+	if (!ret)
+		hash_add(iwarp_claims, &iwarp->claim, iwarp->qp_num);
+	spin_unlock(&iwarp_lock);
+	return ret;
+}
+
 /* Moves the QP from @ref to @conn, which has its parameters and has not been started. */
 int daplt_iwarp_take_qp(struct daplt_conn *conn, struct daplt_qp_ref *ref)
 {
-	int ret = xa_insert(&conn->owner->ia->qps, conn->param.qp_num, conn, DAPLT_GFP);
+	int ret = daplt_iwarp_claim_qp(conn, ref) ?:
+		  xa_insert(&conn->owner->ia->qps, conn->param.qp_num, conn, DAPLT_GFP);
 
 	if (!ret)
 		swap(conn->iwarp.ref, *ref);
@@ -45,6 +70,9 @@ void daplt_iwarp_move_qp(struct daplt_conn *from, struct daplt_conn *to)
 	spin_lock(&iwarp_lock);
 	swap(from->iwarp.ref, to->iwarp.ref);
 	to->iwarp.reclaimed = from->iwarp.reclaimed;
+	to->iwarp.verbs_file = from->iwarp.verbs_file;
+	to->iwarp.qp_num = from->iwarp.qp_num;
+	hash_add(iwarp_claims, &to->iwarp.claim, to->iwarp.qp_num);
 	xa_store(&to->owner->ia->qps, to->param.qp_num, to, GFP_NOWAIT);
 	spin_unlock(&iwarp_lock);
 }
@@ -207,6 +235,7 @@ void daplt_iwarp_cancel(struct daplt_conn *conn)
 	bool waiting;
 
 	spin_lock(&iwarp_lock);
+	hash_del(&iwarp->claim);
 	waiting = iwarp->waiting;
 	if (waiting)
 		list_del(&iwarp->link);

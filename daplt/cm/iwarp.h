@@ -21,6 +21,9 @@ extern struct workqueue_struct *daplt_iwarp_wq;
  * @answered: it has said so
  * @reclaimed: the process waits for DAPLT_ACTION_DESTROY_QP
  * @request_bytes: what an accepted connection on siw had received by then; needs no lock
+ * @claim: in the table of QPs that endpoints are using
+ * @verbs_file: the uverbs file of that QP; only compared
+ * @qp_num: and its number
  */
 struct daplt_iwarp {
 	struct work_struct work;
@@ -33,8 +36,12 @@ struct daplt_iwarp {
 	bool answered;
 	bool reclaimed;
 	u64 request_bytes;
+	struct hlist_node claim;
+	const void *verbs_file;
+	u32 qp_num;
 };
 
+int daplt_iwarp_claim_qp(struct daplt_conn *conn, const struct daplt_qp_ref *ref);
 int daplt_iwarp_take_qp(struct daplt_conn *conn, struct daplt_qp_ref *ref);
 void daplt_iwarp_move_qp(struct daplt_conn *from, struct daplt_conn *to);
 void daplt_iwarp_connect(struct daplt_conn *conn);

@@ -27,7 +27,7 @@ static int ep_start_connect(struct daplt_ep *ep, const struct daplt_ep_connect *
 	daplt_conn_set_param(conn, param);
 	ret = daplt_conn_is_iwarp(conn) ? daplt_iwarp_take_qp(conn, &param->ref) : 0;
 	if (ret) {
-		daplt_conn_put(conn);
+		daplt_conn_abandon(conn);
 		return ret;
 	}
 
@@ -108,6 +108,8 @@ int daplt_ep_accept(struct daplt_ep *ep, bool own, struct daplt_conn *conn,
 
 	mutex_lock(&ep->lock);
 	ret = own ? 0 : daplt_ep_refuses(ep, input);
+	if (!ret && conn && daplt_conn_is_iwarp(conn))
+		ret = daplt_iwarp_claim_qp(conn, &param->ref);
 	if (!ret && ep->datagram)
 		ret = daplt_peer_accept(ep, conn, initiator, param);
 	else if (!ret)

@@ -758,7 +758,7 @@ enum daplt_qp_flags {
  * struct daplt_conn_param - what a connect and an accept both need
  * @verbs_fd: the uverbs file that owns the QP
  * @qp_num: a QP of the endpoint's service on the IA's device. On iWARP it must be
- *	in INIT, and in no other attempt (EBUSY).
+ *	in INIT, and in no other attempt or connection (EBUSY).
  * @flags: &enum daplt_qp_flags
  * @reads_in: the most RDMA reads and atomics to serve at once
  * @reads_out: the most to have on the wire at once

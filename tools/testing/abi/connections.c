@@ -454,3 +454,22 @@ TEST(datagram_peers)
 	expect_peer(client, &connect.param, server, 0);
 	expect_peer(server, &accept.param, client, DAPLT_EVENT_PASSIVE);
 }
+
+TEST(qp_serves_one_iwarp_connection)
+{
+	struct daplt_ep_connect args;
+
+	if (!transport_is("siw"))
+		SKIP("only an iWARP driver takes the QP");
+	open_pair();
+	raw_pair_connect(&pair);
+	for (int passive = 0; passive < 2; passive++) {
+		struct raw_node *node = passive ? server : client;
+
+		args = ARGS(ep_connect, .ep = raw_make_ep(&node->control, 0, 0),
+			    .address = raw_address(raw_listen(&server->control).out_port),
+			    .timeout_us = patience_us(), .param = raw_param(node));
+		EXPECT_ERRNO(ioctl(node->fd, DAPLT_EP_CONNECT, &args), EBUSY);
+	}
+	raw_pair_exchange(&pair);
+}
