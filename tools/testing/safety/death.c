@@ -192,9 +192,12 @@ static void kill_victims(void (*victim)(void *with_child),
 			 int (*meet)(const struct node *node, pid_t victim))
 {
 	int established = 0;
+	uint64_t peer_timeout;
 	struct node node;
 
 	start_counting();
+	/* In ib_cm a REJ can overtake its REQ, and be dropped. Then only this ends the accept. */
+	peer_timeout = admin_set(PARAMETERS "peer_timeout", patience_us() / SECOND_US / 2);
 	plot = map_shared(sizeof(*plot));
 	node_open(&node);
 	listen_any(&node, &plot->qualifier);
@@ -207,6 +210,7 @@ static void kill_victims(void (*victim)(void *with_child),
 	EXPECT_NO_EVENT(node.conn_evd);
 	EXPECT_NO_EVENT(node.recv_evd);
 	node_close(&node);
+	admin_set(PARAMETERS "peer_timeout", peer_timeout);
 	expect_nothing_left();
 }
 
