@@ -12,15 +12,13 @@ const char *error_limit(int error)
 {
 	switch (error) {
 	case ENOMEM:
-		return
-			"out of memory, in the system, the memory cgroup (memory.max), the RDMA device or the process's mappings (vm.max_map_count)";
+		return "out of memory (system, memory cgroup, RDMA device or vm.max_map_count)";
 	case EMFILE:
 		return "out of file descriptors (RLIMIT_NOFILE); raise it with ulimit -n";
 	case ENFILE:
 		return "the system is out of open files; raise the sysctl fs.file-max";
 	case EAGAIN:
-		return
-			"out of threads or locked memory (RLIMIT_NPROC, RLIMIT_MEMLOCK); see ulimit -a";
+		return "out of threads or locked memory; see ulimit -u and ulimit -l";
 	case ERROR_MEMLOCK:
 		return "past the locked-memory limit (RLIMIT_MEMLOCK); raise it with ulimit -l";
 	case ERROR_RDMA_CGROUP:
