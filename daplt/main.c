@@ -67,7 +67,7 @@ static int daplt_info(struct daplt_ia *ia, void *arg)
 
 static const struct command commands[] = {
 	COMMAND(DAPLT_INFO, info, out_version, UNBOUND | OUT),
-	COMMAND(DAPLT_IA_OPEN, ia_open, address, UNBOUND),
+	COMMAND(DAPLT_IA_OPEN, ia_open, reserved, UNBOUND),
 	COMMAND(DAPLT_IA_QUERY, ia_query, out_attr, OUT),
 	COMMAND(DAPLT_IA_CLOSE, ia_close, cause, 0),
 	COMMAND(DAPLT_IA_ACTION, ia_action, out_context, CLOSED | MAKES),
@@ -99,6 +99,7 @@ static const u8 cause_errnos[] = {
 	[DAPLT_CAUSE_MAX_ENTRIES] = EDQUOT,
 	[DAPLT_CAUSE_NAMESPACE] = EOPNOTSUPP,
 	[DAPLT_CAUSE_NO_DEVICE] = ENODEV,
+	[DAPLT_CAUSE_SIW] = EOPNOTSUPP,
 };
 
 static int command_check_state(struct daplt_ia *ia, unsigned int flags)

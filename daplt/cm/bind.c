@@ -5,7 +5,7 @@
 
 #include "cm/bind.h"
 #include "cm/rxe.h"
-#include "cm/wire.h"
+#include "cm/siw.h"
 #include "core/address.h"
 #include "core/device.h"
 #include "core/error.h"
@@ -27,20 +27,20 @@ static int bind_error(const struct rdma_cm_id *id, int error)
 	}
 }
 
-static int bind_any_device(const struct daplt_address *address, enum ib_qp_type type,
-			   rdma_cm_event_handler handler, void *context, struct rdma_cm_id **made)
+static int bind_any_device(const struct daplt_ia *ia, const struct daplt_address *address,
+			   enum ib_qp_type type, rdma_cm_event_handler handler, void *context,
+			   struct rdma_cm_id **made)
 {
 	union daplt_sockaddr sockaddr;
 	struct rdma_cm_id *id;
 	int ret;
 
-	/* rxe works only there, and siw makes a listener's socket in the caller's namespace. */
-	if (!net_eq(current->nsproxy->net_ns, &init_net))
-		return DAPLT_ERROR(NAMESPACE);
-	id = rdma_create_id(&init_net, handler, context,
+	id = rdma_create_id(ia->net, handler, context,
 			    type == IB_QPT_UD ? RDMA_PS_UDP : RDMA_PS_TCP, type);
 	if (IS_ERR(id))
 		return -ENOMEM;
+	if (ia->tos >= 0)
+		rdma_set_service_type(id, ia->tos);
 	*made = id;
 	daplt_address_to_sockaddr(address, &sockaddr);
 	ret = rdma_bind_addr(id, &sockaddr.any);
@@ -61,7 +61,8 @@ static int bind_check_device(const struct daplt_ia *ia, const struct rdma_cm_id 
 int daplt_bind(struct daplt_ia *ia, const struct daplt_address *address, enum ib_qp_type type,
 	       rdma_cm_event_handler handler, void *context, struct rdma_cm_id **made)
 {
-	int ret = bind_any_device(address, type, handler, context, made);
+	int ret = daplt_siw_check_namespace(ia->device->ib) ?:
+		  bind_any_device(ia, address, type, handler, context, made);
 
 	if (ret)
 		return ret == DAPLT_ERROR(NO_DEVICE) ? -EADDRNOTAVAIL : ret;
@@ -80,7 +81,7 @@ int daplt_bind_initiator(struct daplt_ia *ia, enum ib_qp_type type, rdma_cm_even
 	static atomic_t turn;
 	int low, high, ret;
 
-	inet_get_local_port_range(&init_net, &low, &high);
+	inet_get_local_port_range(ia->net, &low, &high);
 	if (!daplt_is_iwarp(ia))
 		address.port = htons(low + (u32)atomic_inc_return(&turn) % (high - low + 1));
 	ret = daplt_bind(ia, &address, type, handler, context, made);
@@ -125,19 +126,27 @@ static int bind_ignore_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 }
 
 /* rdma_cm knows which device, port and partition an address belongs to. */
-static int bind_ia(struct daplt_ia *ia, const struct daplt_address *address)
+static int bind_ia(struct daplt_ia *ia, const struct daplt_ia_open *cmd)
 {
 	struct rdma_cm_id *id = NULL;
 	int ret;
 
-	ia->address = *address;
-	ret = bind_any_device(address, IB_QPT_RC, bind_ignore_event, NULL, &id) ?:
+	ia->address = cmd->address;
+	ia->net = get_net(current->nsproxy->net_ns);
+	ia->tos = cmd->flags & DAPLT_OPEN_TOS ? cmd->tos : -1;
+	ia->keepalive = cmd->keepalive;
+	ret = bind_any_device(ia, &ia->address, IB_QPT_RC, bind_ignore_event, NULL, &id) ?:
+	      daplt_siw_check_allowed(id->device) ?: daplt_siw_check_namespace(id->device) ?:
 	      bind_describe(&ia->attr, id) ?: daplt_device_attach(ia, id->device);
 	if (id)
 		rdma_destroy_id(id);
-	if (!ret)
-		daplt_ia_set_state(ia, DAPLT_IA_LIVE);
-	return ret;
+	if (ret) {
+		put_net(ia->net);
+		ia->net = NULL;
+		return ret;
+	}
+	daplt_ia_set_state(ia, DAPLT_IA_LIVE);
+	return 0;
 }
 
 int daplt_ia_open(struct daplt_ia *ia, void *arg)
@@ -147,12 +156,13 @@ int daplt_ia_open(struct daplt_ia *ia, void *arg)
 
 	if (cmd->abi != DAPLT_ABI_VERSION)
 		return -EPROTO;
-	if (cmd->reserved || cmd->address.port)
+	if (cmd->flags & ~DAPLT_OPEN_TOS || memchr_inv(cmd->reserved, 0, sizeof(cmd->reserved)) ||
+	    cmd->address.port)
 		return -EINVAL;
 	ret = daplt_address_check(&cmd->address) ?: down_write_killable(&ia->lock);
 	if (ret)
 		return ret;
-	ret = ia->state == DAPLT_IA_NEW ? bind_ia(ia, &cmd->address) : -EBADFD;
+	ret = ia->state == DAPLT_IA_NEW ? bind_ia(ia, cmd) : -EBADFD;
 	up_write(&ia->lock);
 	return ret;
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Guards against the faults of siw's connection manager. Process context. */
 #include <linux/delay.h>
+#include <linux/moduleparam.h>
+#include <linux/nsproxy.h>
 #include <linux/sched/signal.h>
 #include <net/inet6_hashtables.h>
 #include <net/tcp.h>
@@ -9,6 +11,7 @@
 #include "cm/siw.h"
 #include "compat/compat.h"
 #include "core/address.h"
+#include "core/error.h"
 
 /* sparse finds fault with the kernel's own inline body of this. */
 #ifdef __CHECKER__
@@ -16,6 +19,24 @@ int daplt_dequeue_signal(void);
 #else
 #define daplt_dequeue_signal kernel_dequeue_signal
 #endif
+
+static bool allow_siw;
+module_param(allow_siw, bool, 0644);
+MODULE_PARM_DESC(allow_siw,
+		 "Serve siw devices, though a port scan can then crash the kernel (default no)");
+
+int daplt_siw_check_allowed(const struct ib_device *ib)
+{
+	return daplt_is_siw(ib) && !READ_ONCE(allow_siw) ? DAPLT_ERROR(SIW) : 0;
+}
+
+/* siw makes each socket in its caller's namespace, and a connect's caller is a worker. */
+int daplt_siw_check_namespace(const struct ib_device *ib)
+{
+	if (daplt_is_siw(ib) && !net_eq(current->nsproxy->net_ns, &init_net))
+		return DAPLT_ERROR(NAMESPACE);
+	return 0;
+}
 
 static bool siw_has_sigpipe(void)
 {

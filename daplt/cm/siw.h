@@ -24,6 +24,8 @@ struct daplt_signals {
 	bool had_sigpipe;
 };
 
+int daplt_siw_check_allowed(const struct ib_device *ib);
+int daplt_siw_check_namespace(const struct ib_device *ib);
 void daplt_siw_hide_signals(struct daplt_signals *signals, const struct ib_device *ib);
 void daplt_siw_restore_signals(const struct daplt_signals *signals);
 void daplt_siw_guard_request(const struct rdma_cm_id *id, const struct daplt_initiator *initiator);

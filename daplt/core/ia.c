@@ -2,6 +2,7 @@
 /* An IA's life: allocated with its file, perhaps losing its device, and closed. */
 #include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
+#include <net/net_namespace.h>
 
 #include "core/action.h"
 #include "core/device.h"
@@ -48,6 +49,8 @@ static void ia_release(struct kref *kref)
 	daplt_table_destroy(&ia->table);
 	daplt_usage_release(ia);
 	xa_destroy(&ia->qps);
+	if (ia->net)
+		put_net(ia->net);
 	put_pid(ia->pid);
 	mem_cgroup_put(ia->memcg);
 	mmdrop(ia->mm);

@@ -28,6 +28,9 @@ enum daplt_ia_state {
  * @attr: what DAPLT_IA_QUERY reports
  * @device: valid while the IA is live, or has a connection
  * @address: the local address
+ * @net: its network namespace, referenced; NULL until it has been opened
+ * @tos: the type of service, or -1
+ * @keepalive: seconds, or 0
  * @account: the opener's
  * @memcg: the opener's, for what callbacks allocate
  * @pid: the opener
@@ -53,6 +56,9 @@ struct daplt_ia {
 	struct daplt_ia_attr attr;
 	struct daplt_device *device;
 	struct daplt_address address;
+	struct net *net;
+	int tos;
+	u32 keepalive;
 	struct daplt_account *account;
 	struct mem_cgroup *memcg;
 	struct pid *pid;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What "dapltctl show" reads: the host's IAs and their objects. */
+/* What "dapltctl show" reads: a network namespace's IAs and their objects. */
 #include <linux/cred.h>
+#include <linux/nsproxy.h>
 #include <linux/pid.h>
 #include <linux/user_namespace.h>
+#include <net/net_namespace.h>
 
 #include "core/list.h"
 #include "core/object.h"
@@ -10,8 +12,9 @@
 
 static bool list_may_see(const struct daplt_ia *ia)
 {
-	return uid_eq(ia->account->uid, current_uid()) ||
-	       ns_capable_noaudit(&init_user_ns, CAP_NET_ADMIN);
+	return net_eq(ia->net, current->nsproxy->net_ns) &&
+	       (uid_eq(ia->account->uid, current_uid()) ||
+		ns_capable_noaudit(ia->net->user_ns, CAP_NET_ADMIN));
 }
 
 int daplt_list_ias(struct daplt_ia *caller, void *arg)
@@ -86,8 +89,6 @@ int daplt_list_objects(struct daplt_ia *caller, void *arg)
 	struct daplt_ia *ia;
 	bool found;
 
-	if (cmd->reserved)
-		return -EINVAL;
 	ia = daplt_ia_next(cmd->ia - 1);
 	if (!ia)
 		return -ENOENT;

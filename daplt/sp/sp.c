@@ -65,7 +65,8 @@ int daplt_sp_hand_over(struct daplt_ia *from, u16 port, struct daplt_conn *conn,
 	hash_for_each_possible(sps, sp, link, port) {
 		struct daplt_ia *ia = sp->obj.ia;
 
-		if (ia->device != from->device || memcmp(&sp->address, &address, sizeof(address)))
+		if (ia->device != from->device || !net_eq(ia->net, from->net) ||
+		    memcmp(&sp->address, &address, sizeof(address)))
 			continue;
 		memcg = set_active_memcg(ia->memcg);
 		ret = ia->account == from->account ? daplt_backlog_add(sp, conn, initiator, false) :

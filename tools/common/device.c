@@ -61,7 +61,11 @@ int device_bind(int fd, const struct daplt_address *address, struct fault *fault
 	switch (error) {
 	case ERROR_NAMESPACE:
 		return set_fault(fault, error, "run the program in the host's",
-				 "this network namespace is not supported");
+				 "siw does not work in this network namespace");
+	case ERROR_SIW:
+		return set_fault(fault, error,
+				 "if you trust its network, write 1 to " PARAMETERS "/allow_siw",
+				 "%s is on siw, where a port scan can crash the kernel", text);
 	case EAFNOSUPPORT:
 	case EADDRNOTAVAIL:
 		return set_fault(fault, error, "name a local interface or address in dat.conf",

@@ -65,8 +65,10 @@
  * @DAPLT_CAUSE_NONE: the errno says it all
  * @DAPLT_CAUSE_MAX_OBJECTS: EDQUOT, for max_objects
  * @DAPLT_CAUSE_MAX_ENTRIES: EDQUOT, for max_entries
- * @DAPLT_CAUSE_NAMESPACE: EOPNOTSUPP: the caller is outside the initial network namespace
+ * @DAPLT_CAUSE_NAMESPACE: EOPNOTSUPP: the device is siw, and the caller is outside
+ *	the initial network namespace
  * @DAPLT_CAUSE_NO_DEVICE: ENODEV: no RDMA device has the address
+ * @DAPLT_CAUSE_SIW: EOPNOTSUPP: the device is siw, and allow_siw is not set
  */
 enum daplt_cause {
 	DAPLT_CAUSE_NONE,
@@ -74,6 +76,7 @@ enum daplt_cause {
 	DAPLT_CAUSE_MAX_ENTRIES,
 	DAPLT_CAUSE_NAMESPACE,
 	DAPLT_CAUSE_NO_DEVICE,
+	DAPLT_CAUSE_SIW,
 };
 
 #define DAPLT_ABI_VERSION	2
@@ -145,7 +148,10 @@ struct daplt_path {
  *	and report DAPLT_REPORT_DRAINED when the others have finished.
  * @DAPLT_EVENT_STALLED: the EP's usage record has shown no progress for another
  *	value milliseconds, a quarter of peer_timeout. Poll, and report
- *	DAPLT_REPORT_FAILED if the peer must be dead. Only iWARP and rxe need this.
+ *	DAPLT_REPORT_SILENT if the peer must be dead. Only rxe and siw need this.
+ * @DAPLT_EVENT_KEEPALIVE: the EP has had no requests for the IA's keepalive. Send the
+ *	peer something; or report DAPLT_REPORT_SILENT if the last such message has been
+ *	outstanding for value milliseconds.
  */
 enum daplt_event_type {
 	DAPLT_EVENT_REQUEST = 1,
@@ -155,6 +161,7 @@ enum daplt_event_type {
 	DAPLT_EVENT_MAKE_READY,
 	DAPLT_EVENT_DRAIN,
 	DAPLT_EVENT_STALLED,
+	DAPLT_EVENT_KEEPALIVE,
 };
 
 /*
@@ -350,19 +357,35 @@ struct daplt_info {
 #define DAPLT_INFO		DAPLT_IOCTL(0)
 
 /**
+ * enum daplt_open_flags - which of an IA's settings are given
+ * @DAPLT_OPEN_TOS: the type of service; without this it is rdma_cm's default
+ */
+enum daplt_open_flags {
+	DAPLT_OPEN_TOS = 1 << 0,
+};
+
+/**
  * struct daplt_ia_open - bind the file, once, to the device and port that have an address
  * @size: sizeof(struct daplt_ia_open)
  * @cause: an &enum daplt_cause
  * @abi: DAPLT_ABI_VERSION
- * @reserved: zero
+ * @flags: &enum daplt_open_flags
  * @address: a local address, with port 0
+ * @keepalive: seconds after which an idle connection gets DAPLT_EVENT_KEEPALIVE, or 0
+ * @tos: the IP type of service for its connects and listeners
+ * @reserved: zero
+ *
+ * The IA stays in the caller's network namespace, as a socket does.
  */
 struct daplt_ia_open {
 	__u32 size;
 	__u32 cause;
 	__u32 abi;
-	__u32 reserved;
+	__u32 flags;
 	struct daplt_address address;
+	__u32 keepalive;
+	__u8 tos;
+	__u8 reserved[3];
 };
 
 #define DAPLT_IA_OPEN		DAPLT_IOCTL(1)
@@ -853,6 +876,7 @@ struct daplt_ep_reset {
  * @DAPLT_REPORT_TRAFFIC: a message has arrived, so do not wait for the RTU
  * @DAPLT_REPORT_DRAINED: its requests have finished
  * @DAPLT_REPORT_FAILED: a transfer or the QP itself failed
+ * @DAPLT_REPORT_SILENT: the peer has stopped answering
  */
 enum daplt_report {
 	DAPLT_REPORT_READY = 1,
@@ -860,6 +884,7 @@ enum daplt_report {
 	DAPLT_REPORT_TRAFFIC,
 	DAPLT_REPORT_DRAINED,
 	DAPLT_REPORT_FAILED,
+	DAPLT_REPORT_SILENT,
 };
 
 /**
@@ -1007,7 +1032,7 @@ struct daplt_request_handoff {
 #define DAPLT_REQUEST_HANDOFF	DAPLT_IOCTL(23)
 
 /**
- * struct daplt_list_ias - describe the next open IA on the host; needs no open IA
+ * struct daplt_list_ias - describe the next open IA; needs no open IA
  * @size: sizeof(struct daplt_list_ias)
  * @cause: an &enum daplt_cause
  * @after: 0, or the previous @out_id. ENOENT ends the list.
@@ -1021,7 +1046,8 @@ struct daplt_request_handoff {
  * @out_address: the IA's address
  * @out_counters: indexed by &enum daplt_counter
  *
- * A caller without CAP_NET_ADMIN sees only the IAs of its own user.
+ * The caller sees the IAs of its network namespace, and without CAP_NET_ADMIN
+ * there only those of its own user.
  */
 struct daplt_list_ias {
 	__u32 size;
@@ -1040,6 +1066,34 @@ struct daplt_list_ias {
 
 #define DAPLT_LIST_IAS		DAPLT_IOCTL(24)
 
+/**
+ * enum daplt_end - why an endpoint's last connection, or attempt at one, ended
+ * @DAPLT_END_NONE: it has not
+ * @DAPLT_END_LOCAL_DISCONNECT: the consumer disconnected
+ * @DAPLT_END_PEER_DISCONNECT: the peer disconnected, exited or gave up
+ * @DAPLT_END_REJECTED: the peer's consumer rejected the connect
+ * @DAPLT_END_REFUSED: the peer's host refused it: no listener, or a full one
+ * @DAPLT_END_UNREACHABLE: no route or neighbour, or the transport gave up
+ * @DAPLT_END_TIMED_OUT: the connect's time-out ran out, or peer_timeout for an accept
+ * @DAPLT_END_LOCAL_ERROR: this host could not ready the QP, or send a message
+ * @DAPLT_END_QP_ERROR: a transfer or the QP failed
+ * @DAPLT_END_PEER_SILENT: the peer stopped answering
+ * @DAPLT_END_DEVICE_LOST: the device failed or was removed
+ */
+enum daplt_end {
+	DAPLT_END_NONE,
+	DAPLT_END_LOCAL_DISCONNECT,
+	DAPLT_END_PEER_DISCONNECT,
+	DAPLT_END_REJECTED,
+	DAPLT_END_REFUSED,
+	DAPLT_END_UNREACHABLE,
+	DAPLT_END_TIMED_OUT,
+	DAPLT_END_LOCAL_ERROR,
+	DAPLT_END_QP_ERROR,
+	DAPLT_END_PEER_SILENT,
+	DAPLT_END_DEVICE_LOST,
+};
+
 /* A PZ, LMR, RMR or SRQ is listed as this plus the number of its usage record. */
 #define DAPLT_USAGE_HANDLE	0x80000000U
 
@@ -1055,7 +1109,7 @@ struct daplt_list_ias {
  * @out_used: an SP's pending requests, an EVD's queued events, or an SRQ's
  *	or endpoint's outstanding posts
  * @out_capacity: the most that it can have of those
- * @reserved: zero
+ * @out_end: a disconnected endpoint's &enum daplt_end
  * @out_pinned: the bytes that an LMR or RMR has pinned
  * @out_local: an SP's or endpoint's address
  * @out_remote: an endpoint's or peer's remote address
@@ -1072,7 +1126,7 @@ struct daplt_list_objects {
 	__u32 out_state;
 	__u32 out_used;
 	__u32 out_capacity;
-	__u32 reserved;
+	__u32 out_end;
 	__aligned_u64 out_pinned;
 	struct daplt_address out_local;
 	struct daplt_address out_remote;

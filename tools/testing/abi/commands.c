@@ -126,7 +126,7 @@ static void prepare_list_objects(struct call *call)
 
 static const struct command table[] = {
 	COMMAND(INFO, info, HAS_OUTPUT | NEEDS_NO_IA),
-	COMMAND(IA_OPEN, ia_open, NEEDS_NO_IA, RESERVED(ia_open)),
+	COMMAND(IA_OPEN, ia_open, NEEDS_NO_IA, RESERVED(ia_open), FLAGS(ia_open, flags, 0x1)),
 	COMMAND(IA_QUERY, ia_query, HAS_OUTPUT, RESERVED(ia_query)),
 	COMMAND(IA_CLOSE, ia_close, 0),
 	COMMAND(FREE, free, 0, HANDLE(free, handle, EP)),
@@ -147,7 +147,7 @@ static const struct command table[] = {
 	COMMAND(SP_CREATE, sp_create, HAS_OUTPUT, HANDLE(sp_create, evd, EVD),
 		OPTIONAL(sp_create, ep, EP), RESERVED(sp_create)),
 	COMMAND(LIST_IAS, list_ias, HAS_OUTPUT | NEEDS_NO_IA),
-	COMMAND(LIST_OBJECTS, list_objects, HAS_OUTPUT | NEEDS_NO_IA, RESERVED(list_objects)),
+	COMMAND(LIST_OBJECTS, list_objects, HAS_OUTPUT | NEEDS_NO_IA),
 };
 
 static void __attribute__((__constructor__)) add_table(void)

@@ -49,8 +49,9 @@ static const struct pin structures[] = {
 
 	SIZE(info, 72), AT(info, size, 0, 4), AT(info, out_abi, 4, 4), AT(info, out_version, 8, 64),
 
-	SIZE(ia_open, 40), AT(ia_open, size, 0, 4), AT(ia_open, cause, 4, 4),
-	AT(ia_open, abi, 8, 4), AT(ia_open, reserved, 12, 4), AT(ia_open, address, 16, 24),
+	SIZE(ia_open, 48), AT(ia_open, size, 0, 4), AT(ia_open, cause, 4, 4),
+	AT(ia_open, abi, 8, 4), AT(ia_open, flags, 12, 4), AT(ia_open, address, 16, 24),
+	AT(ia_open, keepalive, 40, 4), AT(ia_open, tos, 44, 1), AT(ia_open, reserved, 45, 3),
 
 	SIZE(ia_attr, 112), AT(ia_attr, device, 0, 64), AT(ia_attr, index, 64, 4),
 	AT(ia_attr, port, 68, 4), AT(ia_attr, pkey_index, 72, 4), AT(ia_attr, transport, 76, 4),
@@ -158,7 +159,7 @@ static const struct pin structures[] = {
 	AT(list_objects, ia, 8, 4), AT(list_objects, after, 12, 4),
 	AT(list_objects, out_handle, 16, 4), AT(list_objects, out_type, 20, 4),
 	AT(list_objects, out_state, 24, 4), AT(list_objects, out_used, 28, 4),
-	AT(list_objects, out_capacity, 32, 4), AT(list_objects, reserved, 36, 4),
+	AT(list_objects, out_capacity, 32, 4), AT(list_objects, out_end, 36, 4),
 	AT(list_objects, out_pinned, 40, 8), AT(list_objects, out_local, 48, 24),
 	AT(list_objects, out_remote, 72, 24),
 };
@@ -179,10 +180,10 @@ static const struct pin constants[] = {
 	IS(LIST_OBJECTS, 0x1bb9),
 
 	IS(CAUSE_NONE, 0), IS(CAUSE_MAX_OBJECTS, 1), IS(CAUSE_MAX_ENTRIES, 2),
-	IS(CAUSE_NAMESPACE, 3), IS(CAUSE_NO_DEVICE, 4),
+	IS(CAUSE_NAMESPACE, 3), IS(CAUSE_NO_DEVICE, 4), IS(CAUSE_SIW, 5),
 
 	IS(EVENT_REQUEST, 1), IS(EVENT_OVERFLOW, 2), IS(EVENT_CONNECTION, 3), IS(EVENT_PEER, 4),
-	IS(EVENT_MAKE_READY, 5), IS(EVENT_DRAIN, 6), IS(EVENT_STALLED, 7),
+	IS(EVENT_MAKE_READY, 5), IS(EVENT_DRAIN, 6), IS(EVENT_STALLED, 7), IS(EVENT_KEEPALIVE, 8),
 
 	IS(ESTABLISHED, 1), IS(PEER_REJECTED, 2), IS(NON_PEER_REJECTED, 3), IS(ACCEPT_FAILED, 4),
 	IS(DISCONNECTED, 5), IS(BROKEN, 6), IS(TIMED_OUT, 7), IS(UNREACHABLE, 8),
@@ -195,6 +196,8 @@ static const struct pin constants[] = {
 	IS(TYPE_EP, 6), IS(TYPE_SP, 7), IS(TYPE_SRQ, 8), IS(TYPE_PEER, 9),
 
 	IS(TRANSPORT_IB, 1), IS(TRANSPORT_ROCE, 2), IS(TRANSPORT_IWARP, 3),
+
+	IS(OPEN_TOS, 1),
 
 	IS(IA_SOFTIRQ, 1),
 
@@ -218,7 +221,12 @@ static const struct pin constants[] = {
 	IS(DISCONNECT_GRACEFUL, 1),
 
 	IS(REPORT_READY, 1), IS(REPORT_NOT_READY, 2), IS(REPORT_TRAFFIC, 3), IS(REPORT_DRAINED, 4),
-	IS(REPORT_FAILED, 5),
+	IS(REPORT_FAILED, 5), IS(REPORT_SILENT, 6),
+
+	IS(END_NONE, 0), IS(END_LOCAL_DISCONNECT, 1), IS(END_PEER_DISCONNECT, 2),
+	IS(END_REJECTED, 3), IS(END_REFUSED, 4), IS(END_UNREACHABLE, 5), IS(END_TIMED_OUT, 6),
+	IS(END_LOCAL_ERROR, 7), IS(END_QP_ERROR, 8), IS(END_PEER_SILENT, 9),
+	IS(END_DEVICE_LOST, 10),
 };
 
 static void expect_pins(const struct pin *pin, size_t count)

@@ -28,6 +28,7 @@ TEST(pinned_parameters)
 {
 	admin_start();
 	EXPECT_STR(admin("cd /sys/module/daplt/parameters && grep -H . *"),
+		   "allow_siw:Y\n"
 		   "max_entries:4194304\n"
 		   "max_objects:262144\n"
 		   "peer_timeout:30\n"

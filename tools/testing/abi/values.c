@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "abi.h"
+#include "admin.h"
 
 static void expect_open_refused(uint32_t abi, struct daplt_address address, int error,
 				enum daplt_cause cause)
@@ -13,8 +14,7 @@ static void expect_open_refused(uint32_t abi, struct daplt_address address, int 
 
 	EXPECT_REFUSED(fd, DAPLT_IA_OPEN, &args, error);
 	EXPECT_EQ(args.cause, cause);
-	if (cause != DAPLT_CAUSE_NAMESPACE)
-		EXPECT_SYS(raw_bind(fd));
+	EXPECT_SYS(raw_bind(fd));
 }
 
 TEST(open_values)
@@ -61,10 +61,25 @@ TEST(cause_namespace)
 	struct raw_evd evd = raw_make_evd(raw_open_ia(), 1, -1);
 	struct daplt_sp_create sp = ARGS(sp_create, .evd = evd.handle);
 
+	if (!transport_is("siw"))
+		SKIP("only siw is confined to one namespace");
 	EXPECT_SYS(unshare(CLONE_NEWNET));
-	expect_open_refused(DAPLT_ABI_VERSION, raw_address(0), EOPNOTSUPP, DAPLT_CAUSE_NAMESPACE);
 	EXPECT_REFUSED(evd.fd, DAPLT_SP_CREATE, &sp, EOPNOTSUPP);
 	EXPECT_EQ(sp.cause, DAPLT_CAUSE_NAMESPACE);
+}
+
+TEST(cause_siw)
+{
+	struct daplt_ia_open args = ARGS(ia_open, .abi = DAPLT_ABI_VERSION,
+					 .address = raw_address(0));
+	static const char parameter[] = "/sys/module/daplt/parameters/allow_siw";
+	int fd = EXPECT_SYS(raw_open_device()), error;
+
+	write_text(parameter, "0");
+	error = ioctl(fd, DAPLT_IA_OPEN, &args) ? errno : 0;
+	write_text(parameter, "1");
+	EXPECT_EQ(error, transport_is("siw") ? EOPNOTSUPP : 0);
+	EXPECT_EQ(args.cause, error ? DAPLT_CAUSE_SIW : 0);
 }
 
 static void expect_over_limit(int fd, unsigned long command, void *args, const char *parameter,

@@ -26,7 +26,7 @@ BOOT_SECONDS = 600
 # In this order: rxe and siw ask the crypto API for their checksums when they load.
 LOADED = ["virtio_pci", "9pnet_virtio", "9p", "crc32_generic", "crc32c_generic", "libcrc32c",
           "dummy", "rdma_ucm", "rdma_rxe", "siw"]
-AVAILABLE = ["virtio_net", "veth", "8021q", "sch_netem", "overlay"]
+AVAILABLE = ["virtio_net", "veth", "8021q", "sch_netem", "overlay", "macvlan", "bonding"]
 
 ETC = {
     "passwd": "root:x:0:0::/root:/bin/bash\nnobody:x:65534:65534::/tmp:/bin/bash\n",
@@ -34,6 +34,7 @@ ETC = {
     "hosts": "127.0.0.1 localhost\n::1 localhost\n",
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
     "modprobe.d/dummy.conf": "options dummy numdummies=0\n",
+    "modprobe.d/daplt.conf": "options daplt allow_siw=1\n",
     "libibverbs.d/rxe.driver": "driver rxe\n",
     "libibverbs.d/siw.driver": "driver siw\n",
 }

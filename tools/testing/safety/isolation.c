@@ -161,37 +161,6 @@ TEST(overwritten_ring_harms_only_its_owner)
 	EXPECT_RAW(&pair.server.control, CONNECTION, DAPLT_DISCONNECTED);
 }
 
-/* @args is any command's structure. */
-static void expect_wrong_namespace(int fd, unsigned long command, void *args)
-{
-	EXPECT_ERRNO(ioctl(fd, command, args), EOPNOTSUPP);
-	EXPECT_EQ(((struct daplt_ia_close *)args)->cause, DAPLT_CAUSE_NAMESPACE);
-}
-
-TEST(another_network_namespace_is_refused)
-{
-	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
-	int unbound = EXPECT_SYS(raw_open_device());
-	struct raw_pair pair;
-	DAT_IA_HANDLE ia;
-	uint16_t port;
-
-	raw_pair_open(&pair);
-	port = raw_listen(&pair.server.control).out_port;
-	EXPECT_SYS(unshare(CLONE_NEWNET));
-	become_nobody();
-	EXPECT_NE(dat_ia_open((DAT_NAME_PTR)env_string("IA"), 8, &async_evd, &ia), DAT_SUCCESS);
-	expect_wrong_namespace(unbound, DAPLT_IA_OPEN,
-			       &ARGS(ia_open, .abi = DAPLT_ABI_VERSION, .address = raw_address(0)));
-	/* siw would make its socket in the caller's namespace. */
-	expect_wrong_namespace(pair.server.fd, DAPLT_SP_CREATE,
-			       &ARGS(sp_create, .evd = pair.server.control.handle));
-	expect_wrong_namespace(pair.client.fd, DAPLT_EP_CONNECT,
-			       &ARGS(ep_connect, .ep = pair.client.ep, .address = raw_address(port),
-				     .timeout_us = patience_us(),
-				     .param = raw_param(&pair.client)));
-}
-
 static void look_around(void *arg)
 {
 	struct daplt_list_ias listed = ARGS(list_ias);
