@@ -41,12 +41,16 @@ int device_check(int fd, struct daplt_info *info, struct fault *fault)
 			 info->out_version, info->out_abi, DAPLT_VERSION, DAPLT_ABI_VERSION);
 }
 
-int device_bind(int fd, const struct daplt_address *address, struct fault *fault)
+int device_bind(int fd, const struct daplt_address *address, const struct ia_options *options,
+		struct fault *fault)
 {
 	struct daplt_ia_open request = {
 		.size = sizeof(request),
 		.abi = DAPLT_ABI_VERSION,
+		.flags = options->tos == OPTION_UNSET ? 0 : DAPLT_OPEN_TOS,
 		.address = *address,
+		.keepalive = options->keepalive,
+		.tos = option_or(options->tos, 0),
 	};
 	char text[INET6_ADDRSTRLEN];
 	struct daplt_info info;

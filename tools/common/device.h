@@ -3,7 +3,7 @@
 #define DAPLT_COMMON_DEVICE_H
 
 #include "common/address.h"
-#include "common/fault.h"
+#include "common/options.h"
 
 #define DEVICE_NODE	"/dev/daplt"
 #define NODE_CURE	"give it mode 0666, as daplt's udev rule does"
@@ -11,6 +11,7 @@
 
 int device_open(struct fault *fault);
 int device_check(int fd, struct daplt_info *info, struct fault *fault);
-int device_bind(int fd, const struct daplt_address *address, struct fault *fault);
+int device_bind(int fd, const struct daplt_address *address, const struct ia_options *options,
+		struct fault *fault);
 
 #endif

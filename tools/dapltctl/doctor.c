@@ -153,6 +153,17 @@ static void check_memlock(void)
 	      "raise memlock in /etc/security/limits.conf, or LimitMEMLOCK= for a service");
 }
 
+static void check_variables(void)
+{
+	for (char **one = environ; *one; one++) {
+		char *name = format("%.*s", (int)strcspn(*one, "="), *one);
+
+		if (!strncmp(name, "DAPL_", strlen("DAPL_")) && !options_use_variable(name))
+			finding(WARNING, "variable", name, NULL, "it has no effect on daplt",
+				"unset it; daplt(7) lists the variables that have one");
+	}
+}
+
 static int doctor(int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -174,6 +185,7 @@ static int doctor(int argc, char **argv)
 	check_libibverbs();
 	check_ports();
 	check_memlock();
+	check_variables();
 	check_names(path ? strdupa(path) : NULL, argv + optind);
 	json_close(']');
 	json_number("faults", totals[FAULT]);

@@ -103,9 +103,16 @@ static int try_device(const struct line *line, struct fault *fault)
 
 static void try_daplt(struct trial *trial, const char *library, const char *parameters)
 {
-	if (try_library(library, &trial->fault))
+	struct ia_options options;
+	char settings[256];
+
+	if (try_library(library, &trial->fault) ||
+	    options_read(parameters, &options, &trial->fault))
 		return;
+	options_describe(&options, settings, sizeof(settings));
 	trial->found = check_path(parameters, &trial->fault);
+	if (trial->found)
+		trial->found = format("%s%s", trial->found, settings);
 	trial->unused = trial->fault.error == ENETDOWN ||
 			(trial->fault.error == EADDRNOTAVAIL && names_local_device(parameters));
 }
@@ -213,6 +220,9 @@ static void report_trial(const struct trial *trial, bool named)
 		finding(named ? FAULT : is_daplt(trial) ? WARNING : NOTE, check, subject, line,
 			"programs built with the stock headers do not find it",
 			"they ask for u2.0 nonthreadsafe: add a line with those words");
+	else if (line && line_is_daplt(line) && strchr(line->fields[FIELD_PLATFORM], '='))
+		finding(WARNING, check, subject, line, "the last field has no effect",
+			"put options inside the quotes of the field before it");
 	else
 		finding(OK, check, subject, line, trial->found, NULL);
 }

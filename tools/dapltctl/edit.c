@@ -143,6 +143,15 @@ void edit_begin(struct edit *edit, const char *path)
 	edit_set(edit, edit->before.text);
 }
 
+/* Options that have been added to it since do not make it another entry. */
+static bool line_has_parameters(const struct line *line, const char *parameters)
+{
+	const char *own = line->fields[FIELD_PARAMETERS];
+	size_t length = strlen(parameters);
+
+	return !strncmp(own, parameters, length) && strchr(" \t", own[length]);
+}
+
 /* Returns the line that already is @entry, or NULL. */
 static const struct line *edit_find(const struct edit *edit, const struct change *entry)
 {
@@ -152,8 +161,7 @@ static const struct line *edit_find(const struct edit *edit, const struct change
 		    line->info.dapl_version_minor != DAT_VERSION_MINOR ||
 		    line->info.is_thread_safe != entry->thread_safe)
 			continue;
-		if (!line_is_daplt(line) ||
-		    strcmp(line->fields[FIELD_PARAMETERS], entry->parameters))
+		if (!line_is_daplt(line) || !line_has_parameters(line, entry->parameters))
 			fail("%s:%u already defines %s otherwise; %s, or use another --file",
 			     edit->path, line->number, entry->name,
 			     line_is_daplt(line) ? "remove it" : "see --take-over");

@@ -37,7 +37,7 @@ int probe(const char *parameters, struct daplt_ia_query *answer, struct fault *f
 	if (fd < 0)
 		return -1;
 	*answer = (struct daplt_ia_query){ .size = sizeof(*answer) };
-	result = device_bind(fd, &address, fault);
+	result = device_bind(fd, &address, &default_options, fault);
 	if (!result && ioctl(fd, DAPLT_IA_QUERY, answer))
 		result = errno_fault(fault, errno, "query the RDMA device");
 	close(fd);

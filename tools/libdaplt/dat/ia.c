@@ -182,13 +182,15 @@ static int ia_bind(struct ia *ia, const char *parameters, struct fault *fault)
 {
 	struct daplt_ia_query query = COMMAND(ia_query);
 	struct daplt_address address;
+	struct ia_options options;
 	int error;
 
 	mutex_lock(&fork_lock);
 	ia->base.fd = device_open(fault);
 	mutex_unlock(&fork_lock);
-	if (ia->base.fd < 0 || device_locate(parameters, &address, fault) ||
-	    device_bind(ia->base.fd, &address, fault))
+	if (ia->base.fd < 0 || options_read(parameters, &options, fault) ||
+	    device_locate(parameters, &address, fault) ||
+	    device_bind(ia->base.fd, &address, &options, fault))
 		return -1;
 
 	error = command(&ia->base, DAPLT_IA_QUERY, &query);
@@ -197,7 +199,7 @@ static int ia_bind(struct ia *ia, const char *parameters, struct fault *fault)
 	address_to_socket(&ia->address, &query.out_address);
 	ia->attr = query.out_attr;
 	guard(&fork_lock);
-	return context_open(&ia->attr, &ia->base, &ia_context_ops, &ia->context, fault);
+	return context_open(&ia->attr, &options, &ia->base, &ia_context_ops, &ia->context, fault);
 }
 
 /* On success the IA is live, and the caller also holds it. */

@@ -115,8 +115,9 @@ static int context_open_device(struct context *context, const struct daplt_ia_at
 }
 
 /* Under the fork lock. Sets @result, for the caller to put, even if it fails. */
-int context_open(const struct daplt_ia_attr *attr, struct object *owner,
-		 const struct context_ops *ops, struct context **result, struct fault *fault)
+int context_open(const struct daplt_ia_attr *attr, const struct ia_options *options,
+		 struct object *owner, const struct context_ops *ops, struct context **result,
+		 struct fault *fault)
 {
 	struct context *context = calloc(1, sizeof(*context));
 	int error;
@@ -127,6 +128,7 @@ int context_open(const struct daplt_ia_attr *attr, struct object *owner,
 	refs_get(&context->refs);
 	context->owner = owner;
 	context->ops = ops;
+	context->options = *options;
 	context->port = attr->port;
 	context->pkey_index = attr->pkey_index;
 	context->iwarp = attr->transport == DAPLT_TRANSPORT_IWARP;

@@ -9,6 +9,7 @@
 #include <infiniband/verbs.h>
 
 #include "base/queue.h"
+#include "common/options.h"
 #include "verbs/region.h"
 
 #define MAX_SEGMENTS		32U
@@ -72,6 +73,7 @@ struct context_ops {
  * @softirq: as DAPLT_IA_SOFTIRQ
  * @driver: whose faults to guard against
  * @limits: what it can do
+ * @options: the site's settings
  * @create_lock: on siw, held while a queue is created; takes no other
  * @channels: the sets of CQs that have a channel open; under the fork lock
  * @memory_lock: guards the rest, and every window; taken under any other
@@ -90,6 +92,7 @@ struct context {
 	bool softirq;
 	enum driver driver;
 	struct limits limits;
+	struct ia_options options;
 	struct mutex create_lock;	/* making a queue */
 
 	LIST_HEAD(, cq_set) channels;
@@ -98,8 +101,9 @@ struct context {
 	struct region_table regions;
 };
 
-int context_open(const struct daplt_ia_attr *attr, struct object *owner,
-		 const struct context_ops *ops, struct context **result, struct fault *fault);
+int context_open(const struct daplt_ia_attr *attr, const struct ia_options *options,
+		 struct object *owner, const struct context_ops *ops, struct context **result,
+		 struct fault *fault);
 void context_stop(struct context *context);
 void context_put(struct context *context);
 void context_abandon(struct context *context);

@@ -6,9 +6,6 @@
 #include "verbs/srq.h"
 #include "verbs/state.h"
 
-/* It fits the room that four scatter entries take anyway. */
-#define MAX_INLINE	64
-
 static void qp_init_queue(struct qp *qp, struct work_queue *queue, struct slot *slots,
 			  uint32_t depth, uint32_t segments, bool quiet)
 {
@@ -109,22 +106,23 @@ static int qp_create_verbs(struct qp *qp)
 		.cap.max_recv_wr = qp->rq.capacity,
 		.cap.max_send_sge = MAX(qp->sq.segments, 1),
 		.cap.max_recv_sge = qp->srq ? 0 : MAX(qp->rq.segments, 1),
-		.cap.max_inline_data = MAX_INLINE,
+		.cap.max_inline_data = qp->context->options.max_inline,
 		.qp_type = qp->datagram ? IBV_QPT_UD : IBV_QPT_RC,
 	};
-	struct ibv_qp_init_attr plain = init;
+	struct ibv_qp_init_attr asked = init;
 
 	qp_try_create(qp, &init);
 	/* No attribute gives a device's limit on inline data. */
-	if (!qp->ibv && errno == EINVAL) {
-		init = plain;
-		init.cap.max_inline_data = 0;
+	while (!qp->ibv && errno == EINVAL && asked.cap.max_inline_data) {
+		asked.cap.max_inline_data = asked.cap.max_inline_data > DEFAULT_MAX_INLINE ?
+					    DEFAULT_MAX_INLINE : 0;
+		init = asked;
 		qp_try_create(qp, &init);
 	}
 	if (!qp->ibv)
 		return verbs_error(qp->context, "ibv_create_qp", errno);
 	qp->number = qp->ibv->qp_num;
-	qp->max_inline = MIN(init.cap.max_inline_data, (uint32_t)MAX_INLINE);
+	qp->max_inline = MIN(init.cap.max_inline_data, asked.cap.max_inline_data);
 	return 0;
 }
 

@@ -18,8 +18,6 @@
 #include "verbs/state.h"
 #include "verbs/window.h"
 
-/* 0.64 ms. rdma_cm's default makes a send that beats its receive wait 655 ms. */
-#define RNR_TIMER	12
 /* How long a device may take to flush a QP. */
 #define FLUSH_US	1000000
 
@@ -79,6 +77,7 @@ int qp_prepare(struct qp *qp, uint16_t pkey_index)
 /* Takes an IB or RoCE QP to RTS. An iWARP driver does that by itself. */
 int qp_make_ready(struct qp *qp, const struct daplt_path *path, uint8_t reads_in, uint8_t reads_out)
 {
+	const struct ia_options *options = &qp->context->options;
 	struct ibv_qp_attr attr = {
 		.qp_state = IBV_QPS_RTR,
 		.ah_attr = ah_attr_of(path),
@@ -86,11 +85,11 @@ int qp_make_ready(struct qp *qp, const struct daplt_path *path, uint8_t reads_in
 		.dest_qp_num = path->dest_qp_num,
 		.rq_psn = path->rq_psn,
 		.max_dest_rd_atomic = reads_in,
-		.min_rnr_timer = RNR_TIMER,
+		.min_rnr_timer = options->rnr_timer,
 		.sq_psn = path->sq_psn,
-		.timeout = path->timeout,
-		.retry_cnt = path->retry_cnt,
-		.rnr_retry = path->rnr_retry,
+		.timeout = option_or(options->ack_timer, path->timeout),
+		.retry_cnt = option_or(options->ack_retry, path->retry_cnt),
+		.rnr_retry = option_or(options->rnr_retry, path->rnr_retry),
 		.max_rd_atomic = reads_out,
 	};
 	int error;
