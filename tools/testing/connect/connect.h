@@ -69,7 +69,8 @@ DAT_EP_HANDLE make_ep_on(const struct node *node, DAT_EVD_HANDLE evd);
 /*
  * siw can lose a reject, or use freed memory, if it comes while the connect or the
  * request's announcement is still running. The module guards only its own listeners,
- * and the connect only within a host. Any other answer waits for this.
+ * and the connect only within a host. Any other reject waits for this, because nothing
+ * in the protocol shows that the connect has returned. late_reject.c shows the loss.
  */
 void await_siw_workers(void);
 

@@ -21,7 +21,6 @@ static DAT_CR_HANDLE request_between(struct pair *pair, const char *client, cons
 			       LENGTH, private_data(room, LENGTH)));
 	request = next_request(&pair->server);
 	EXPECT_MEM(query_request(request).private_data, room, LENGTH);
-	await_siw_workers();
 	return request;
 }
 
@@ -47,16 +46,6 @@ static void accept_between(const char *client, const char *server)
 	EXPECT_EVENT(pair.client.conn_evd, DISCONNECTED);
 }
 
-static void reject_between(const char *client, const char *server)
-{
-	uint8_t room[DATA_ROOM];
-	struct pair pair;
-
-	EXPECT_OK(dat_cr_reject(request_between(&pair, client, server), LENGTH,
-				private_data(room, 1)));
-	expect_answer(&pair, PEER_REJECTED, room);
-}
-
 TEST(ofa_accepts)
 {
 	accept_between("IA", "OFA_IA");
@@ -69,12 +58,30 @@ TEST(ofa_is_accepted)
 
 TEST(ofa_rejects)
 {
-	reject_between("IA", "OFA_IA");
+	uint8_t room[DATA_ROOM];
+	struct pair pair;
+	DAT_CR_HANDLE request = request_between(&pair, "IA", "OFA_IA");
+
+	await_siw_workers();
+	EXPECT_OK(dat_cr_reject(request, LENGTH, private_data(room, 1)));
+	expect_answer(&pair, PEER_REJECTED, room);
 }
 
 TEST(ofa_is_rejected)
 {
+	uint8_t room[DATA_ROOM];
+	struct pair pair;
+	DAT_CR_HANDLE request = request_between(&pair, "OFA_IA", "IA");
+
+	/* OFA has one thread for connects, so when this one has failed the first has returned. */
+	if (IWARP) {
+		start_connect(make_small_ep(&pair.client), pair.server.address, next_qualifier());
+		EXPECT_NE(NEXT_EVENT(pair.client.conn_evd).event_number, ESTABLISHED);
+	}
+	EXPECT_OK(dat_cr_reject(request, LENGTH, private_data(room, 1)));
 	if (IWARP)
-		SKIP("OFA never reports a consumer's reject on iWARP");
-	reject_between("OFA_IA", "IA");
+		KNOWN_FAILURE(NEXT_EVENT(pair.client.conn_evd).event_number == PEER_REJECTED,
+			      "OFA never reports a consumer's reject on siw");
+	else
+		expect_answer(&pair, PEER_REJECTED, room);
 }

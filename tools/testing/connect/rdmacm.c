@@ -105,7 +105,6 @@ static struct rdma_conn_param *dat_connects(struct mixed *mixed, size_t length)
 			       patience_us(), length, private_data(room, length)));
 	param = plain_event(mixed, RDMA_CM_EVENT_CONNECT_REQUEST);
 	mixed->id = mixed->event.id;
-	await_siw_workers();
 	return param;
 }
 
@@ -216,6 +215,7 @@ TEST(rdmacm_rejects_with_data)
 	struct mixed mixed;
 
 	dat_connects(&mixed, 0);
+	await_siw_workers();
 	EXPECT_SYS(rdma_reject(mixed.id, private_data(mixed.data, longest), longest));
 	got = EXPECT_OUTCOME(mixed.node.conn_evd, mixed.ep,
 			     PEER_REJECTED).event_data.connect_event_data;
@@ -228,6 +228,7 @@ TEST(rdmacm_rejects_without_data)
 	struct mixed mixed;
 
 	dat_connects(&mixed, 0);
+	await_siw_workers();
 	EXPECT_SYS(rdma_reject(mixed.id, NULL, 0));
 	EXPECT_OUTCOME(mixed.node.conn_evd, mixed.ep, IWARP ? NON_PEER_REJECTED : PEER_REJECTED);
 }

@@ -46,7 +46,7 @@ void await_ia(const char *name)
 /* A worker's name has a plus while it runs a work. One that waits for TCP is in state S. */
 void await_siw_workers(void)
 {
-	const char *busy = "grep -Eqs '[+](daplt_dial|siw_cm_wq)[)] [RD]' /proc/[0-9]*/stat";
+	const char *busy = "grep -Eqs '[+](daplt[a-z_]*|siw_cm_wq)[)] [RD]' /proc/[0-9]*/stat";
 
 	if (IWARP)
 		EXPECT_SOON(system(busy));

@@ -57,11 +57,6 @@ uint64_t admin_set(const char *path, uint64_t value)
 	return old;
 }
 
-bool admin_device_is_deaf(void)
-{
-	return strstr(admin("rdma resource show qp link $RDMA_DEV/1"), "type GSI state ERR");
-}
-
 /* The management queue pair, on RoCE, has a PD and a CQ of its own. */
 void admin_await_idle_device(void)
 {

@@ -24,11 +24,6 @@
 void admin_start(void);
 /* Runs shell text as root. It must succeed. Returns what it printed, until the next call. */
 const char *admin(const char *format, ...) __attribute__((__format__(printf, 1, 2)));
-/*
- * Some releases of rxe fail every queue pair when the interface is set down, even
- * the one that carries all connection requests. Only a new device cures that.
- */
-bool admin_device_is_deaf(void);
 /* Writes a number to one of the kernel's settings. Returns the one that was there. */
 uint64_t admin_set(const char *path, uint64_t value);
 /* Waits until the RDMA device holds nothing of daplt's. */

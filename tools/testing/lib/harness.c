@@ -18,12 +18,13 @@
 #define NOBODY		65534
 #define GOLDEN_RATIO	0x9e3779b97f4a7c15ULL
 
-enum verdict { PASSED, FAILED, SKIPPED, VERDICTS };
+enum verdict { PASSED, FAILED, SKIPPED, FAILED_AS_EXPECTED, VERDICTS };
 
 /* Shared with every process of the running case. */
 static struct {
 	bool failed;
 	char skip_reason[256];
+	char known_cause[256];
 } *outcome;
 
 static struct test_case *cases, **last_case = &cases;
@@ -76,6 +77,13 @@ void test_skip(const char *format, ...)
 		vfprintf(stderr, format, args);
 	va_end(args);
 	exit(!outcome);
+}
+
+void test_known_failure(const char *file, int line, const char *text, bool holds, const char *cause)
+{
+	if (holds)
+		test_fail(file, line, "%s is now true, so this is no longer so: %s", text, cause);
+	snprintf(outcome->known_cause, sizeof(outcome->known_cause), "%s", cause);
 }
 
 void test_compare(const char *file, int line, const char *text, long long got,
@@ -421,6 +429,9 @@ static enum verdict run_case(const struct test_case *test)
 	if (!supervise(test, output)) {
 		verdict = FAILED;
 		printf("FAIL %s\n", test->name);
+	} else if (outcome->known_cause[0]) {
+		verdict = FAILED_AS_EXPECTED;
+		printf("xfail %s: %s\n", test->name, outcome->known_cause);
 	} else if (outcome->skip_reason[0]) {
 		verdict = SKIPPED;
 		printf("skip %s: %s\n", test->name, outcome->skip_reason);
@@ -494,6 +505,8 @@ int test_main(int argc, char **argv)
 	printf("%u passed, %u failed", totals[PASSED], totals[FAILED]);
 	if (totals[SKIPPED])
 		printf(", %u skipped", totals[SKIPPED]);
+	if (totals[FAILED_AS_EXPECTED])
+		printf(", %u failed as expected", totals[FAILED_AS_EXPECTED]);
 	putchar('\n');
 	return totals[FAILED] > 0;
 }

@@ -59,6 +59,8 @@ NORETURN PRINTF_LIKE(1, 2) void test_skip(const char *format, ...);
 /* Names what the calling thread is doing, such as a loop's round, for a failure to print. */
 PRINTF_LIKE(1, 2) void test_context(const char *format, ...);
 
+void test_known_failure(const char *file, int line, const char *text, bool holds,
+			const char *cause);
 void test_compare(const char *file, int line, const char *text, long long got,
 		  const char *relation, long long wanted);
 void test_strings(const char *file, int line, const char *text, const char *got,
@@ -73,6 +75,12 @@ long test_syscall(const char *file, int line, const char *text, long result);
 #define SKIP(...)	test_skip(__VA_ARGS__)
 
 #define EXPECT(condition) ((condition) ? (void)0 : FAIL("not true: %s", #condition))
+
+/*
+ * @condition ought to hold, and does not because of @cause, a fault outside daplt. The
+ * case goes on, and ends as "xfail" unless it fails. It fails if @condition does hold.
+ */
+#define KNOWN_FAILURE(condition, cause) test_known_failure(HERE, #condition, condition, cause)
 
 /* These compare integers or pointers, as signed 64-bit values. */
 #define EXPECT_EQ(got, want) test_compare(HERE, #got, (long long)(got), "==", (long long)(want))

@@ -11,28 +11,32 @@ KERNEL_FAULT = re.compile(
     r"kmemleak: (\d+ new|Cannot (?!allocate a scan area)|Found|Trying)|"
     r"refcount_t:|list_(add|del) corruption|"
     r"unregister_netdevice: waiting)")
-SUMMARY = re.compile(r"(\d+) passed, (\d+) failed(?:, (\d+) skipped)?")
+SUMMARY = re.compile(
+    r"(\d+) passed, (\d+) failed(?:, (\d+) skipped)?(?:, (\d+) failed as expected)?")
 
 
 @dataclass
 class Results:
-    """The names of cases, with the reason for those that were skipped."""
+    """The names of cases, with the reason for those that were skipped or failed as expected."""
 
     passed: list[str] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    xfailed: list[str] = field(default_factory=list)
 
-    def counts(self) -> tuple[int, int, int]:
-        return len(self.passed), len(self.failed), len(self.skipped)
+    def counts(self) -> tuple[int, int, int, int]:
+        return len(self.passed), len(self.failed), len(self.skipped), len(self.xfailed)
 
     def __str__(self) -> str:
-        passed, failed, skipped = self.counts()
-        return f"{passed} passed, {failed} failed" + f", {skipped} skipped" * bool(skipped)
+        passed, failed, skipped, xfailed = self.counts()
+        return (f"{passed} passed, {failed} failed" + f", {skipped} skipped" * bool(skipped) +
+                f", {xfailed} failed as expected" * bool(xfailed))
 
     def add(self, other: "Results", prefix: str = "") -> None:
         self.passed += [prefix + name for name in other.passed]
         self.failed += [prefix + name for name in other.failed]
         self.skipped += [prefix + name for name in other.skipped]
+        self.xfailed += [prefix + name for name in other.xfailed]
 
 
 def kernel_faults(log: str) -> list[str]:
@@ -42,7 +46,8 @@ def kernel_faults(log: str) -> list[str]:
 def suite_results(output: str, status: int | None) -> Results:
     """A suite must end with a summary that agrees with its result lines and its status."""
     results, summary = Results(), None
-    lists = {"ok": results.passed, "FAIL": results.failed, "skip": results.skipped}
+    lists = {"ok": results.passed, "FAIL": results.failed, "skip": results.skipped,
+             "xfail": results.xfailed}
     for line in output.splitlines():
         word, _, rest = line.partition(" ")
         if word in lists:

@@ -4,10 +4,11 @@
 #
 #	. "$TOP/tools/testing/rig/suite.sh"
 #	check NAME COMMAND...	runs COMMAND in a subshell; shows its output if it fails
+#	xfail NAME CAUSE COMMAND...	the same, for a COMMAND that must fail because of CAUSE
 #	skip NAME REASON
 #	summary			the last command of the suite
 
-wanted=("$@") passed=0 failed=0 skipped=0
+wanted=("$@") passed=0 failed=0 skipped=0 xfailed=0
 declare -A matched
 
 chosen() { # NAME
@@ -34,6 +35,18 @@ check() {
 	fi
 }
 
+xfail() {
+	chosen "$1" || return 0
+	if ("${@:3}") >/dev/null 2>&1; then
+		echo "FAIL $1"
+		echo "    it passes, so this is no longer so: $2"
+		((++failed))
+	else
+		echo "xfail $1: $2"
+		((++xfailed))
+	fi
+}
+
 skip() {
 	chosen "$1" || return 0
 	echo "skip $1: $2"
@@ -41,11 +54,13 @@ skip() {
 }
 
 summary() {
-	local glob
+	local glob others=
 
 	for glob in "${wanted[@]}"; do
 		[[ ${matched[$glob]:-} ]] || { echo "FAIL $glob (no such case)"; ((++failed)); }
 	done
-	echo "$passed passed, $failed failed$( ((skipped)) && echo ", $skipped skipped")"
+	((skipped == 0)) || others+=", $skipped skipped"
+	((xfailed == 0)) || others+=", $xfailed failed as expected"
+	echo "$passed passed, $failed failed$others"
 	((failed == 0))
 }

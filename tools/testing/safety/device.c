@@ -6,6 +6,7 @@
 #include "safety.h"
 
 #define IN_FLIGHT	8
+#define REQUEST_US	2000000
 #define DRIVER		"$([ $TRANSPORT = rxe ] && echo rdma_rxe || echo siw)"
 
 /* Under emulation the debug kernel takes seconds to remove even an unused device. */
@@ -346,6 +347,16 @@ TEST_LIMIT(carrier_lost_and_restored, 60)
 	expect_recovery(&pair, qualifier, spares);
 }
 
+static bool request_arrives(struct pair *pair, DAT_CONN_QUAL qualifier)
+{
+	DAT_EVENT event;
+	DAT_COUNT more;
+
+	admin(ADMIN_AWAIT_ADDRESS);
+	start_connect(make_ep(&pair->client, NULL), pair->server.address, qualifier);
+	return dat_evd_wait(pair->server.cr_evd, REQUEST_US, 1, &event, &more) == DAT_SUCCESS;
+}
+
 TEST_LIMIT(interface_down_and_up, 60)
 {
 	DAT_EP_HANDLE spares[2];
@@ -356,12 +367,12 @@ TEST_LIMIT(interface_down_and_up, 60)
 	expect_no_connection(&pair, next_qualifier());
 	disconnect_both(&pair);
 	admin(ADMIN_LINK_UP);
-	/* The rxe of Linux 6.1 fails in the same way, but does not show it. */
-	if (admin_device_is_deaf() || is_old_rxe()) {
-		expect_no_connection(&pair, qualifier);
+	if (transport_is("rxe")) {
+		KNOWN_FAILURE(request_arrives(&pair, qualifier),
+			      "rxe connects nothing once its interface has been down");
 		admin(ADMIN_REMOVE_DEVICE " && " ADMIN_ADD_DEVICE);
 		expect_device_works();
-		SKIP("this rxe connects nothing once its interface has been down");
+		return;
 	}
 	/* The driver may have failed the queue pairs of the unused EPs as well. */
 	spares[0] = make_ep(&pair.client, NULL);

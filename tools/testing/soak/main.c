@@ -37,8 +37,6 @@ static void disturb(const char *harm, const char *cure)
 	admin("%s", harm);
 	usleep(random_below(1000000));
 	admin("%s", cure);
-	if (admin_device_is_deaf())
-		admin(ADMIN_REMOVE_DEVICE " && " ADMIN_ADD_DEVICE);
 	admin(ADMIN_AWAIT_ADDRESS);
 	__atomic_add_fetch(&board->disturbances, 1, __ATOMIC_RELEASE);
 }
@@ -56,6 +54,10 @@ static void cause(enum mishap mishap)
 		start_worker(victim);
 	} else if (mishap == CARRIER) {
 		disturb(ADMIN_CUT_CARRIER, ADMIN_RESTORE_CARRIER);
+	} else if (mishap == INTERFACE && transport_is("rxe")) {
+		/* Only a new device cures rxe of this: see safety's interface_down_and_up. */
+		disturb(ADMIN_LINK_DOWN,
+			ADMIN_LINK_UP " && " ADMIN_REMOVE_DEVICE " && " ADMIN_ADD_DEVICE);
 	} else if (mishap == INTERFACE) {
 		disturb(ADMIN_LINK_DOWN, ADMIN_LINK_UP);
 	} else {
