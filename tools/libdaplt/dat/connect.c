@@ -169,6 +169,8 @@ static DAT_RETURN connect_end(struct ep *ep, bool graceful)
 	error = command(&ep->base, DAPLT_EP_DISCONNECT,
 			&COMMAND(ep_disconnect, .ep = ep->base.handle,
 				 .flags = graceful ? DAPLT_DISCONNECT_GRACEFUL : 0));
+	if (!error)
+		ep->attempt.graceful = graceful;
 	ep->counters[DCNT_EP_DISCONNECT] += !error;
 	return ep_result(ep, error);
 }

@@ -123,7 +123,9 @@ static int ep_end(struct ep *ep, struct evd *evd, const struct daplt_ring_entry 
 	ep_stop_qp(ep);
 	error = ep_add_event(ep, evd, outcome,
 			     outcome == DAPLT_PEER_REJECTED ? &entry->detail : NULL);
-	if (!error && ep->qp->srq && (outcome == DAPLT_DISCONNECTED || outcome == DAPLT_BROKEN))
+	/* dtestsrq waits for this after its own abrupt disconnect, and after its peer's. */
+	if (!error && ep->qp->srq &&
+	    (outcome == DAPLT_BROKEN || (outcome == DAPLT_DISCONNECTED && !ep->attempt.graceful)))
 		ia_raise(&ep->base, ASYNC_EP_LEFT_SRQ, NULL);
 	return error;
 }

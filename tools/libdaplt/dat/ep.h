@@ -18,6 +18,7 @@
  * @hard_watermark: as last set
  * @attempt: what belongs to one connect or accept
  * @attempt.started: the module has taken it
+ * @attempt.graceful: the consumer's last disconnect was a graceful one
  * @attempt.peer_left: the peer has disconnected
  * @attempt.broken: the QP had failed by then
  * @attempt.stall_done: the count of finished requests at the last stall
@@ -41,6 +42,7 @@ struct ep {
 	uint32_t hard_watermark;
 	struct {
 		bool started;
+		bool graceful;
 		bool peer_left;
 		bool broken;
 		uint32_t stall_done;

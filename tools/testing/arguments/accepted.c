@@ -95,6 +95,20 @@ TEST(accepts_send_above_message_size)
 	send_from(&client->buffer, 8 * KIB, 0, 0);
 }
 
+/* NetPIPE's last sizes pass its 8 MiB, and "dtest -b" its 64 KiB. */
+TEST(accepts_write_above_rdma_size)
+{
+	DAT_EP_ATTR attr = open_pair();
+
+	attr.max_rdma_size = KIB;
+	connect_with(&attr);
+	fill_pattern(client->buffer.data, KIB + 3, 1);
+	EXPECT_OK(post_write(pair.client_ep, local_segment(&client->buffer, 0, KIB + 3),
+			     remote_segment(&server->buffer, 0, KIB + 3), 1));
+	EXPECT_DTO(client->request_evd, 1);
+	EXPECT_SOON(!memcmp(server->buffer.data, client->buffer.data, KIB + 3));
+}
+
 TEST(accepts_any_qos)
 {
 	DAT_EP_ATTR attr = open_pair();

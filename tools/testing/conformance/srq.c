@@ -437,6 +437,15 @@ TEST(srq_ep_reports_its_end_once)
 	EXPECT_NO_EVENT(client->async_evd);
 }
 
+TEST(srq_ep_is_not_broken_by_its_graceful_disconnect)
+{
+	start_with_srq();
+	post_slots(0, 4);
+	EXPECT_OK(dat_ep_disconnect(pair.server_ep, DAT_CLOSE_GRACEFUL_FLAG));
+	EXPECT_EVENT(server->conn_evd, DAT_CONNECTION_EVENT_DISCONNECTED);
+	EXPECT_NO_EVENT(server->async_evd);
+}
+
 TEST(srq_resize_grows)
 {
 	DAT_RETURN result;
