@@ -25,13 +25,13 @@ test_folders := $(filter-out lib rig,$(sort \
 $(foreach name,$(test_folders),$(eval $(call test_program,$(name))))
 
 $(eval $(call program,$(BUILD)/rig/peer,$(rig)/peer.c))
-pacer_sources := $(rig)/pace.c $(rig)/sends.c
-$(eval $(call program,$(BUILD)/rig/libpace.so,$(pacer_sources),-ldat2))
-$(call objects,$(pacer_sources)): cflags += -fPIC
-$(BUILD)/rig/libpace.so: private ldflags += -shared
+pacers := $(patsubst %,$(BUILD)/rig/pace-%.so,gate sends threads)
+$(foreach so,$(pacers),$(eval $(call program,$(so),$(so:$(BUILD)/rig/pace-%.so=$(rig)/pace/%.c))))
+$(BUILD)/obj/$(rig)/pace/%.o: cflags += -fPIC
+$(pacers): private ldflags += -shared
 $(eval $(call program,$(BUILD)/rig/names,$(rig)/names.c,-ldat2))
 $(BUILD)/rig/names: private ldflags += -Wl,--enable-new-dtags,-rpath,$(abspath $(BUILD)/lib)
-helpers := $(BUILD)/rig/peer $(BUILD)/rig/libpace.so $(BUILD)/rig/names
+helpers := $(BUILD)/rig/peer $(pacers) $(BUILD)/rig/names
 tests += $(helpers)
 
 # A suite that is given LIBDAT=ofa finds OFA's registry here, ahead of ours.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Part of the pacer: lets one stock tool wait for the sends of the other.
+ * Preloaded into two stock tools: a disconnect waits until the other end has
+ * collected its sends' completions, which an abrupt one could otherwise flush.
  *
  * From its first signalled send, a program listens on $PACE_SELF, and closes
  * each connection once it has no such send left to collect. $PACE_PEER is the
@@ -17,8 +18,6 @@
 #include <sys/queue.h>
 #include <unistd.h>
 #include <dat2/udat.h>
-
-#include "sends.h"
 
 /* OFA's completions do not say their operation, so a send is known by its EVD and cookie. */
 struct send {
@@ -78,8 +77,9 @@ static void start_answering(void)
 		err(1, "pthread_create");
 }
 
-void await_peer_sends(void)
+DAT_RETURN dat_ep_disconnect(DAT_EP_HANDLE ep, DAT_CLOSE_FLAGS flags)
 {
+	typeof(dat_ep_disconnect) *real = dlsym(RTLD_NEXT, __func__);
 	struct sockaddr_in address;
 	int fd = open_socket("PACE_PEER", &address);
 	char byte;
@@ -90,6 +90,7 @@ void await_peer_sends(void)
 	    errno != ECONNREFUSED && errno != ECONNRESET)
 		err(1, "PACE_PEER");
 	close(fd);
+	return real(ep, flags);
 }
 
 static void remember(DAT_EVD_HANDLE evd, DAT_DTO_COOKIE cookie)
