@@ -74,7 +74,7 @@ static void check_entry(const struct daplt_ring_entry *entry)
 {
 	const struct daplt_event *event = &entry->event;
 
-	EXPECT(event->type >= DAPLT_EVENT_REQUEST && event->type <= DAPLT_EVENT_STALLED);
+	EXPECT(event->type >= DAPLT_EVENT_REQUEST && event->type <= DAPLT_EVENT_KEEPALIVE);
 	EXPECT_LE(event->status, DAPLT_UNREACHABLE);
 	EXPECT_EQ(!!event->status,
 		  event->type == DAPLT_EVENT_CONNECTION || event->type == DAPLT_EVENT_PEER);
@@ -260,7 +260,10 @@ void act(struct adapter *ia)
 bool furnish(struct adapter *ia)
 {
 	struct daplt_evd_create evd = ARGS(evd_create, .length = 64);
-	struct daplt_ia_open good = ARGS(ia_open, .abi = DAPLT_ABI_VERSION,
+	uint8_t tos = MAYBE(2, random_below(256));
+	struct daplt_ia_open good = ARGS(ia_open, .abi = DAPLT_ABI_VERSION, .tos = tos,
+					 .flags = tos ? DAPLT_OPEN_TOS : 0,
+					 .keepalive = MAYBE(2, 1),
 					 .address = raw_address(0)), doubtful = good;
 	struct daplt_ia_query query = ARGS(ia_query);
 

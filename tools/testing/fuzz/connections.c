@@ -13,7 +13,7 @@ void report_falsely(struct adapter *ia)
 	const struct endpoint *ep = &ANY(ia->endpoints);
 
 	COUNT(tally->lies);
-	report(ia, ep->handle, ep->qp_num, 1 + random_below(DAPLT_REPORT_FAILED));
+	report(ia, ep->handle, ep->qp_num, 1 + random_below(DAPLT_REPORT_SILENT));
 }
 
 static void report_ready(struct adapter *ia, struct endpoint *ep, const struct daplt_path *path,
@@ -173,10 +173,15 @@ static void answer_ep_event(struct adapter *ia, struct endpoint *ep,
 			send_first_frame(ia, ep);
 		if (one_in(2))
 			send_message(ia, ep);
-	} else if (!ia->silent && one_in(2)) {
+	} else if (ia->silent || one_in(2)) {
+		return;
+	} else if (event->type == DAPLT_EVENT_DRAIN) {
+		report(ia, ep->handle, ep->qp_num, DAPLT_REPORT_DRAINED);
+	} else if (event->type == DAPLT_EVENT_KEEPALIVE && one_in(2)) {
+		send_message(ia, ep);
+	} else {
 		report(ia, ep->handle, ep->qp_num,
-		       event->type == DAPLT_EVENT_DRAIN ? DAPLT_REPORT_DRAINED :
-							  DAPLT_REPORT_FAILED);
+		       one_in(4) ? DAPLT_REPORT_FAILED : DAPLT_REPORT_SILENT);
 	}
 }
 

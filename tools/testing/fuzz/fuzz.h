@@ -26,7 +26,7 @@
 /* Shared by all workers. */
 struct tally {
 	uint64_t calls[COMMANDS], successes[COMMANDS];
-	uint64_t events[DAPLT_EVENT_STALLED + 1], actions[DAPLT_ACTION_DESTROY_QP + 1];
+	uint64_t events[DAPLT_EVENT_KEEPALIVE + 1], actions[DAPLT_ACTION_DESTROY_QP + 1];
 	uint64_t mutated, faults, lies, established, transfers;
 	/* The only ports that a worker connects to: ones that workers have listened on. */
 	uint16_t ports[POOL];
