@@ -110,6 +110,7 @@ help:
 	@echo 'make check          lint and every test of tools/testing/plan'
 	@echo 'make lint           checkpatch, sparse, W=1 -Werror, shellcheck, mypy'
 	@echo 'make test T=        one suite or case; also "make guest CMD=" and "make shell"'
+	@echo 'make soak-hosts     64 connections between two guests, under loss and mishaps'
 	@echo 'make coverage       line coverage of the module and the provider'
 	@echo 'make check-install  installation and removal, in a clean Debian guest'
 	@echo 'make bench          daplt against the OFA provider'

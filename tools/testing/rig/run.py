@@ -185,11 +185,14 @@ class Run:
 
     def steer(self, request: str) -> None:
         """Serves peerctl. A paused guest's link is cut too, or QEMU would hoard its packets."""
+        first, second = (guest.machine for guest in self.guests)
         if request in ("pause", "resume"):
             self.paused = request == "pause"
-        else:
+        elif request in ("cut", "restore"):
             self.cut = request == "cut"
-        first, second = (guest.machine for guest in self.guests)
+        else:
+            for end in first, second:
+                end.ask("set_link", name="eth0", up=request == "plug")
         first.ask("set_link", name="wire0", up=not (self.paused or self.cut))
         second.ask("stop" if self.paused else "cont")
 
@@ -204,7 +207,7 @@ class Run:
                 self.faults.append(f"({guest.name}: {rest})")
             elif word == "abort":
                 raise RigError(f"{guest.name}: {rest}")
-            elif word in ("pause", "resume", "cut", "restore"):
+            elif word in ("pause", "resume", "cut", "restore", "unplug", "plug"):
                 self.steer(word)
                 guest.machine.tell("done")
 

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# make soak-hosts [DURATION=seconds] [SEED=] [TRANSPORT=] [K=] [PEER=]: a long run of two guests.
+
+.PHONY: soak-hosts
+soak-hosts: DURATION ?= 600
+soak-hosts: SEED ?= 1
+soak-hosts:
+	$(Q)$(rig)/packages check
+	$(Q)$(MAKE) $(jobs) show= test PEER=$(or $(PEER),$(K)) \
+		T='DURATION=$(DURATION) SEED=$(SEED) soak-hosts' \
+		GUEST='--timeout $(shell expr $(DURATION) + 1200) $(GUEST)'
