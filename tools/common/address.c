@@ -57,6 +57,17 @@ void address_to_socket(union socket_address *to, const struct daplt_address *fro
 	}
 }
 
+bool address_is_loopback(const struct daplt_address *address)
+{
+	struct in6_addr v6;
+
+	if (address->family == AF_INET)
+		return address->bytes[0] == IN_LOOPBACKNET;
+	memcpy(&v6, address->bytes, sizeof(v6));
+	return IN6_IS_ADDR_LOOPBACK(&v6) ||
+	       (IN6_IS_ADDR_V4MAPPED(&v6) && v6.s6_addr[12] == IN_LOOPBACKNET);
+}
+
 /* A qualifier that is too large for a port is folded as OFA's provider folds it. */
 uint16_t qualifier_port(uint64_t qualifier)
 {

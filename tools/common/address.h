@@ -19,6 +19,7 @@ bool address_from_socket(struct daplt_address *to, const struct sockaddr *from);
 void address_to_socket(union socket_address *to, const struct daplt_address *from);
 uint16_t address_port(const struct daplt_address *address);
 void address_set_port(struct daplt_address *address, uint16_t port);
+bool address_is_loopback(const struct daplt_address *address);
 uint16_t qualifier_port(uint64_t qualifier);
 
 #endif

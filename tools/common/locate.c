@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Finding the address that a dat.conf entry's parameters stand for. They are
+ * Finding the address that a dat.conf entry's parameters stand for. They start
  * "NAME [PORT]", where NAME is, in order of precedence, an IP address, a network
  * interface, an RDMA device or a host name. Only an RDMA device has a port.
  */
@@ -98,7 +98,7 @@ bool port_interface(const char *device, unsigned int port, char interface[IF_NAM
 	return found;
 }
 
-/* Prefers an address that is not link-local. Returns 0 or an errno. */
+/* Returns 0 or an errno. Gives a link-local address only if there is no other. */
 static int interface_ipv6(const char *name, struct daplt_address *address)
 {
 	int error = EADDRNOTAVAIL;
@@ -134,19 +134,32 @@ static int interface_address(const char *name, struct daplt_address *address)
 	return error == EADDRNOTAVAIL ? interface_ipv6(name, address) : error;
 }
 
-static int interface_fault(const char *name, int error, struct fault *fault)
+/*
+ * Takes the outcome of interface_address(). Any interface that is up has a link-local
+ * address, and programs that take the first entry that opens would choose an unused port.
+ */
+static int interface_check(const char *name, int error, const struct daplt_address *address,
+			   struct fault *fault)
 {
+	char text[INET6_ADDRSTRLEN];
+
 	if (error == EADDRNOTAVAIL)
 		return set_fault(fault, error, "give it one with ip address add",
 				 "interface %s has no IP address", name);
-	return errno_fault(fault, error, "look up the interface");
+	if (error)
+		return errno_fault(fault, error, "look up the interface");
+	if (!address->scope_id)
+		return 0;
+	inet_ntop(AF_INET6, address->bytes, text, sizeof(text));
+	return set_fault(fault, EADDRNOTAVAIL,
+			 "give it another with ip address add, or name that address in dat.conf",
+			 "interface %s has only the link-local address %s%%%s", name, text, name);
 }
 
 static int locate_port(const char *device, unsigned int port, struct daplt_address *address,
 		       struct fault *fault)
 {
 	char interface[IF_NAMESIZE], state[32];
-	int error;
 
 	if (!read_attribute(state, sizeof(state), RDMA_CLASS "/%s/ports/%u/state", device, port))
 		return set_fault(fault, ERROR_NO_DEVICE, FIX_ENTRY, "RDMA device %s has no port %u",
@@ -155,16 +168,15 @@ static int locate_port(const char *device, unsigned int port, struct daplt_addre
 		return set_fault(fault, EADDRNOTAVAIL,
 				 "bring its interface up; InfiniBand needs the module ib_ipoib",
 				 "port %u of %s has no network interface", port, device);
-	error = interface_address(interface, address);
-	return error ? interface_fault(interface, error, fault) : 0;
+	return interface_check(interface, interface_address(interface, address), address, fault);
 }
 
 /* A host's own name often resolves to loopback as well, and most DAT programs expect IPv4. */
 static int preference(const struct daplt_address *address)
 {
-	if (address->family == AF_INET)
-		return address->bytes[0] == IN_LOOPBACKNET ? 1 : 3;
-	return memcmp(address->bytes, &in6addr_loopback, sizeof(address->bytes)) ? 2 : 1;
+	if (address_is_loopback(address))
+		return 1;
+	return address->family == AF_INET ? 3 : 2;
 }
 
 static bool resolve(const char *name, int flags, struct daplt_address *address)
@@ -186,6 +198,49 @@ static bool resolve(const char *name, int flags, struct daplt_address *address)
 	return best;
 }
 
+static bool hosts_file_has(const char *name)
+{
+	FILE *file = fopen(_PATH_HOSTS, "re");
+	char *line = NULL, *rest, *word;
+	bool found = false;
+	size_t room;
+
+	if (!file)
+		return false;
+	while (!found && getline(&line, &room, file) > 0) {
+		rest = line;
+		line[strcspn(line, "#")] = '\0';
+		while (!found && (word = strsep(&rest, " \t\r\n")))
+			found = !strcasecmp(word, name);
+	}
+	free(line);
+	fclose(file);
+	return found;
+}
+
+/* Not if it ends as a VLAN does, such as eth0.100, or a partition, such as ib0.a001. */
+static bool has_domain(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+
+	return dot && !(dot[1] >= '0' && dot[1] <= '9') &&
+	       !(strlen(dot + 1) == 4 && strspn(dot + 1, "0123456789abcdef") == 4);
+}
+
+/*
+ * Whether to ask the resolver about a name that is no interface or RDMA device here. A stock
+ * dat.conf names dozens of absent ones, and a mute name server would take 10 s over each.
+ */
+bool may_be_host(const char *name)
+{
+	char host[HOST_NAME_MAX + 1] = "";
+
+	gethostname(host, sizeof(host) - 1);
+	host[strcspn(host, ".")] = '\0';
+	return has_domain(name) || strlen(name) >= IF_NAMESIZE ||
+	       (*host && strcasestr(name, host)) || hosts_file_has(name);
+}
+
 int device_locate(const char *parameters, struct daplt_address *address, struct fault *fault)
 {
 	const char *start = parameters + strspn(parameters, " \t");
@@ -204,10 +259,10 @@ int device_locate(const char *parameters, struct daplt_address *address, struct 
 		return 0;
 	error = length < IF_NAMESIZE ? interface_address(name, address) : ENODEV;
 	if (error != ENODEV)
-		return error ? interface_fault(name, error, fault) : 0;
+		return interface_check(name, error, address, fault);
 	if (read_attribute(type, sizeof(type), RDMA_CLASS "/%s/node_type", name))
 		return locate_port(name, strtoul(start + length, NULL, 10) ?: 1, address, fault);
-	if (resolve(name, 0, address))
+	if (may_be_host(name) && resolve(name, 0, address))
 		return 0;
 	return set_fault(fault, EADDRNOTAVAIL, FIX_ENTRY,
 			 "no such interface, RDMA device or host: %s", name);

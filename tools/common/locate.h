@@ -10,6 +10,7 @@
 #define RDMA_CLASS	"/sys/class/infiniband"
 
 int device_locate(const char *parameters, struct daplt_address *address, struct fault *fault);
+bool may_be_host(const char *name);
 bool port_interface(const char *device, unsigned int port, char interface[IF_NAMESIZE]);
 bool __printf(3, 4) read_attribute(char *value, size_t size, const char *path, ...);
 

@@ -13,16 +13,16 @@ bool names_local_device(const char *parameters)
 	       (interface_exists(name) || !access(format(RDMA_CLASS "/%s", name), F_OK));
 }
 
-/* A stock file names dozens of absent devices, so this asks no name server about them. */
+/* False for the dozens of absent devices that a stock file names */
 bool may_be_local(const char *parameters)
 {
-	char name[256], host[256] = "";
 	struct in6_addr address;
+	char name[256];
 
-	gethostname(host, sizeof(host) - 1);
-	return sscanf(parameters, "%255s", name) != 1 || strchr(name, '.') ||
+	return sscanf(parameters, " %255[^% \t]", name) != 1 ||
+	       inet_pton(AF_INET, name, &address) == 1 ||
 	       inet_pton(AF_INET6, name, &address) == 1 || names_local_device(name) ||
-	       (*host && !strncmp(name, host, strlen(host)));
+	       may_be_host(name);
 }
 
 /* Opens an IA as the provider would for a dat.conf entry with @parameters, and closes it. */

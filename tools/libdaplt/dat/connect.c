@@ -84,6 +84,9 @@ static DAT_RETURN connect_start(struct ep *ep, const struct daplt_address *addre
 				    limits->max_connect_data, argument_after(timeout_argument));
 	if (result)
 		return result;
+	/* No RDMA device has the loopback address, which a host's own name often resolves to. */
+	if (address_is_loopback(address))
+		address_from_socket(&request.address, &ep->base.ia->address.any);
 	address_set_port(&request.address, qualifier_port(qualifier));
 	error = ep_start(ep, DAPLT_EP_CONNECT, &request, &request.param);
 	if (error == EADDRINUSE)
