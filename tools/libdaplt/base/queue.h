@@ -33,6 +33,8 @@ enum event_flags {
 
 enum async_event {
 	ASYNC_IA_LOST,
+	ASYNC_PORT_DOWN,
+	ASYNC_PORT_UP,
 	ASYNC_EVD_OVERFLOW,
 	ASYNC_EVD_ERROR,
 	ASYNC_EP_ERROR,

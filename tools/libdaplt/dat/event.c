@@ -115,6 +115,11 @@ static void event_translate_async(struct ia *ia, const struct event *from, DAT_E
 	} events[] = {
 		[ASYNC_IA_LOST] = { DAT_ASYNC_ERROR_IA_CATASTROPHIC, DAT_IA_CATASTROPHIC_ERROR,
 				    DCNT_IA_ASYNC_ERROR },
+		/* OFA's provider has this number for it. Only the reason shows that it can pass. */
+		[ASYNC_PORT_DOWN] = { DAT_ASYNC_ERROR_IA_CATASTROPHIC, DAT_IA_OTHER_ERROR,
+				      DCNT_IA_ASYNC_ERROR },
+		[ASYNC_PORT_UP] = { DAT_HA_UP_TO_MULTI_PATH, DAT_IA_OTHER_ERROR,
+				    DCNT_IA_ASYNC_ERROR },
 		[ASYNC_EVD_OVERFLOW] = { DAT_ASYNC_ERROR_EVD_OVERFLOW, DAT_EVD_OVERFLOW_ERROR,
 					 DCNT_IA_ASYNC_ERROR },
 		[ASYNC_EVD_ERROR] = { DAT_ASYNC_ERROR_EVD_OVERFLOW, DAT_EVD_OTHER_ERROR,

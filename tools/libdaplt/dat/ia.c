@@ -132,6 +132,7 @@ void ia_stop(struct ia *ia)
 	/* First, or threads that go on making objects could keep the lock for ever. */
 	WRITE_ONCE(ia->lost, true);
 	helper_remove(&ia->verbs_watch);
+	helper_remove(&ia->link_watch);
 	pthread_rwlock_wrlock(&ia->device_lock);
 	if (object_live(&ia->base)) {
 		ia_raise(&ia->base, ASYNC_IA_LOST, NULL);
@@ -165,6 +166,7 @@ static DAT_RETURN ia_free(struct ia *ia)
 	/* The descriptor stays open until the threads that this wakes have left. */
 	command(&ia->base, DAPLT_IA_CLOSE, &COMMAND(ia_close));
 	helper_remove(&ia->verbs_watch);
+	helper_remove(&ia->link_watch);
 	while ((object = object_next(ia, object)))
 		if (object->kind == &cno_kind)
 			cno_call_agent((struct cno *)object);

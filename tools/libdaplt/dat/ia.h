@@ -21,6 +21,7 @@
  * @usage: its usage records
  * @agent_watch: on the module's file; it has a reference
  * @verbs_watch: on the context's asynchronous events
+ * @link_watch: on its rtnetlink socket, if it has one
  * @async: the EVD that takes asynchronous events, or NULL; atomic
  * @async_evd: what the consumer is told that is
  * @sink: the EVD of endpoints that have none, or NULL; under @sink_lock
@@ -49,6 +50,7 @@ struct ia {
 	struct usage_pool usage;
 	struct watch agent_watch;
 	struct watch verbs_watch;
+	struct watch link_watch;
 	struct evd *async;
 	DAT_EVD_HANDLE async_evd;
 	struct evd *sink;

@@ -6,6 +6,7 @@
  */
 #include "verbs/async.h"
 #include "verbs/complete.h"
+#include "verbs/port.h"
 #include "verbs/siw.h"
 #include "verbs/srq.h"
 
@@ -49,10 +50,7 @@ static struct object *async_handle(struct context *context, const struct ibv_asy
 		return cq->set->owner;
 	case IBV_EVENT_PORT_ACTIVE:
 	case IBV_EVENT_PORT_ERR:
-		if (event->element.port_num == context->port)
-			WRITE_ONCE(context->port_state,
-				   event->event_type == IBV_EVENT_PORT_ERR ? IBV_PORT_DOWN :
-									     IBV_PORT_ACTIVE);
+		port_take_event(context, event);
 		break;
 	default:
 		break;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/uverbs.h"
+#include "verbs/port.h"
 #include "verbs/rxe.h"
 #include "verbs/siw.h"
 
@@ -86,7 +87,7 @@ static int context_find_limits(struct context *context)
 	limits->max_lmr_length = attr->max_mr_size;
 	rxe_detect(context);
 	siw_detect(context);
-	return 0;
+	return port_watch_link(context);
 }
 
 static int context_open_device(struct context *context, const struct daplt_ia_attr *attr,
@@ -130,6 +131,7 @@ int context_open(const struct daplt_ia_attr *attr, const struct ia_options *opti
 	context->ops = ops;
 	context->options = *options;
 	context->port = attr->port;
+	context->link_fd = -1;
 	context->pkey_index = attr->pkey_index;
 	context->iwarp = attr->transport == DAPLT_TRANSPORT_IWARP;
 	context->softirq = attr->flags & DAPLT_IA_SOFTIRQ;
@@ -149,6 +151,9 @@ void context_stop(struct context *context)
 	if (context->ibv)
 		ibv_close_device(context->ibv);
 	context->ibv = NULL;
+	if (context->link_fd >= 0)
+		close(context->link_fd);
+	context->link_fd = -1;
 }
 
 /* @context may be NULL. */
@@ -189,6 +194,8 @@ void context_abandon(struct context *context)
 	LIST_FOREACH(set, &context->channels, link)
 		close(set->channel->fd);
 	known = !fstat(context->ibv->cmd_fd, &node);
+	if (context->link_fd >= 0)
+		close(context->link_fd);
 	close(context->ibv->async_fd);
 	close(context->ibv->cmd_fd);
 	if (known)

@@ -68,6 +68,8 @@ struct context_ops {
  * @ops: the owner's
  * @port: the IA's port
  * @port_state: an &enum ibv_port_state, which the asynchronous events keep current; atomic
+ * @link_fd: on siw, an rtnetlink socket that takes their place; else -1
+ * @link_index: the interface that it is for
  * @pkey_index: the IA's partition
  * @iwarp: its transport
  * @softirq: as DAPLT_IA_SOFTIRQ
@@ -87,6 +89,8 @@ struct context {
 	const struct context_ops *ops;
 	uint8_t port;
 	uint8_t port_state;
+	int link_fd;
+	int link_index;
 	uint16_t pkey_index;
 	bool iwarp;
 	bool softirq;

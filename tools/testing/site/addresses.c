@@ -33,7 +33,7 @@ static int name_server_open(void)
 /* Every name has the guest's IPv4 address, and no other record. */
 static void name_server_run(void *fd)
 {
-	uint8_t record[] = { 0xc0, NS_HFIXEDSZ, 0, ns_t_a, 0, ns_c_in, 0, 0, 0, 0, 0, 4, 0, 0, 0, 0 };
+	uint8_t record[16] = { 0xc0, NS_HFIXEDSZ, 0, ns_t_a, 0, ns_c_in, 0, 0, 0, 0, 0, 4 };
 
 	EXPECT_EQ(inet_pton(AF_INET, env_string("ADDRESS"), record + sizeof(record) - 4), 1);
 	for (;;) {
@@ -65,6 +65,8 @@ static void open_absent(void *name)
 
 	test_context("%s", (char *)name);
 	use_entry("%s 0", (char *)name);
+	/* For root the kernel would look for a module of that name. */
+	become_nobody();
 	EXPECT_RET(try_open(), DAT_INVALID_ADDRESS);
 	EXPECT_ERRNO(recv(server, &question, 1, MSG_DONTWAIT), EAGAIN);
 }
@@ -75,7 +77,6 @@ TEST(address_of_an_absent_interface_asks_no_name_server)
 		"ib7", "storage", "mlx5_0", "mic0:ib", "br-data", "eth2.100", "ib0.8001", "ib0.a00f"
 	};
 
-	become_nobody();
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		join(spawn(open_absent, names[i]));
 }
@@ -87,6 +88,7 @@ static void open_host(void *name)
 	spawn(name_server_run, &server);
 	test_context("%s", (char *)name);
 	use_entry("%s 0", (char *)name);
+	become_nobody();
 	EXPECT_OK(try_open());
 }
 
@@ -98,7 +100,6 @@ TEST(address_of_a_host_name)
 
 	admin_start();
 	admin("echo $ADDRESS other Listed >>/etc/hosts");
-	become_nobody();
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		join(spawn(open_host, names[i]));
 }

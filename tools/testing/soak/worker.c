@@ -316,7 +316,9 @@ static void serve(void)
 				connection_changed(&event);
 		}
 		while (dat_evd_dequeue(node.async_evd, &event) == DAT_SUCCESS)
-			lost |= event.event_number == DAT_ASYNC_ERROR_IA_CATASTROPHIC;
+			lost |= event.event_number == DAT_ASYNC_ERROR_IA_CATASTROPHIC &&
+				event.event_data.asynch_error_event_data.reason ==
+				DAT_IA_CATASTROPHIC_ERROR;
 	}
 }
 
