@@ -116,6 +116,16 @@ void qp_read_completion(struct qp *qp, const struct ibv_wc *wc, struct event *ev
 	}
 }
 
+/* siw completes a send that is behind an unanswered read. None may succeed after a failure. */
+static void queue_flush_early(struct work_queue *queue, struct slot *slot)
+{
+	for (uint32_t left = queue_outstanding(queue); left; left--) {
+		if (load_acquire(slot->state) == SLOT_DONE && !slot->event.status)
+			slot->event.status = DAT_DTO_ERR_FLUSHED;
+		slot = slot_after(queue, slot);
+	}
+}
+
 /* A failure is always reported, and always notifies, though rxe does not solicit it. */
 static noinline void slot_settle(struct work_queue *queue, struct slot *slot)
 {
@@ -124,6 +134,8 @@ static noinline void slot_settle(struct work_queue *queue, struct slot *slot)
 	if (event->type == EVENT_BIND && queue->failed && !event->status)
 		event->status = DAT_DTO_ERR_FLUSHED;
 	if (event->status) {
+		if (event->type == EVENT_READ && !queue->failed)
+			queue_flush_early(queue, slot);
 		event->length = 0;
 		slot->flags = 0;
 		queue->failed = true;

@@ -173,6 +173,29 @@ TEST(initiator_starts_with_an_empty_write)
 	EXPECT_NO_EVENT(node.request_evd);
 }
 
+/* siw completes the send as it leaves. Its success would say that the read had succeeded too. */
+TEST(send_behind_a_lost_read_is_flushed)
+{
+	/* The first frame, the read's request, and the send. */
+	uint8_t frames[20 + 52 + 32];
+	struct node node;
+	DAT_EP_HANDLE ep;
+	int fd;
+
+	need_tcp();
+	become_nobody();
+	node_open(&node);
+	ep = make_ep(&node, NULL);
+	fd = connect_to_mute_peer(&node, ep);
+	EXPECT_OK(post_read(ep, local_segment(&node.buffer, 0, 8),
+			    remote_segment(&node.buffer, 0, 8), 1));
+	EXPECT_OK(post_send(ep, local_segment(&node.buffer, 8, 8), 2));
+	get(fd, frames, sizeof(frames));
+	EXPECT_OK(dat_ep_disconnect(ep, DAT_CLOSE_ABRUPT_FLAG));
+	EXPECT_DTO_STATUS(node.request_evd, 1, DAT_DTO_ERR_FLUSHED);
+	EXPECT_DTO_STATUS(node.request_evd, 2, DAT_DTO_ERR_FLUSHED);
+}
+
 TEST(short_reject_gives_no_kernel_bytes)
 {
 	struct node node;
