@@ -31,3 +31,9 @@ void mutex_lock_contended(struct mutex *mutex)
 	while (__atomic_exchange_n(&mutex->state, MUTEX_CONTENDED, __ATOMIC_ACQUIRE) != MUTEX_FREE)
 		futex_wait(&mutex->state, MUTEX_CONTENDED);
 }
+
+void mutex_unlock_contended(struct mutex *mutex)
+{
+	store_release(mutex->state, MUTEX_FREE);
+	futex_wake(&mutex->state, 1);
+}

@@ -20,20 +20,27 @@ struct mutex {
 __cold void futex_wait(uint32_t *word, uint32_t value);
 __cold void futex_wake(uint32_t *word, int threads);
 __cold void mutex_lock_contended(struct mutex *mutex);
+__cold void mutex_unlock_contended(struct mutex *mutex);
 
-static inline void mutex_lock(struct mutex *mutex)
+static inline bool mutex_trylock(struct mutex *mutex)
 {
 	uint32_t expected = MUTEX_FREE;
 
-	if (unlikely(!__atomic_compare_exchange_n(&mutex->state, &expected, MUTEX_HELD, false,
-						  __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)))
+	return __atomic_compare_exchange_n(&mutex->state, &expected, MUTEX_HELD, false,
+					   __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+}
+
+static inline void mutex_lock(struct mutex *mutex)
+{
+	if (unlikely(!mutex_trylock(mutex)))
 		mutex_lock_contended(mutex);
 }
 
 static inline void mutex_unlock(struct mutex *mutex)
 {
-	if (__atomic_exchange_n(&mutex->state, MUTEX_FREE, __ATOMIC_RELEASE) != MUTEX_HELD)
-		futex_wake(&mutex->state, 1);
+	/* A contended lock stays held. */
+	if (unlikely(__atomic_sub_fetch(&mutex->state, 1, __ATOMIC_RELEASE)))
+		mutex_unlock_contended(mutex);
 }
 
 static inline struct mutex *guard_enter(struct mutex *mutex)

@@ -73,6 +73,19 @@ static int counters_add_module(struct counters *counters)
 	return error;
 }
 
+/* The usual dequeues count only once each. */
+static void counters_add_dequeues(struct counters *counters, struct evd *evd)
+{
+	uint64_t *to = counters->elsewhere;
+
+	guard(&evd->base.lock);
+	to[DCNT_EVD_DEQUEUE] = evd->plain_dequeues + evd->empty_dequeues;
+	to[DCNT_EVD_DEQUEUE_POLL] = to[DCNT_EVD_DEQUEUE];
+	to[DCNT_EVD_DEQUEUE_FOUND] = evd->plain_dequeues;
+	to[DCNT_EVD_DEQUEUE_POLL_FOUND] = evd->plain_dequeues;
+	to[DCNT_EVD_DEQUEUE_NOT_FOUND] = evd->empty_dequeues;
+}
+
 static void counters_put(struct counters *counters)
 {
 	object_put(counters->object);
@@ -93,6 +106,7 @@ static DAT_RETURN counters_get(struct counters *counters, DAT_HANDLE handle)
 		*counters = (struct counters){
 			object, evd_names, DCNT_EVD_ALL_COUNTERS, ((struct evd *)object)->counters
 		};
+		counters_add_dequeues(counters, (struct evd *)object);
 	} else {
 		*counters = (struct counters){
 			object, ia_names, DCNT_IA_ALL_COUNTERS, object->ia->counters

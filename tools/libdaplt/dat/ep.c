@@ -364,6 +364,7 @@ static void ep_set_watermarks(struct ep *ep, DAT_COUNT soft, uint32_t hard)
 		return;
 	WRITE_ONCE(ep->qp->soft_watermark, soft);
 	WRITE_ONCE(ep->qp->hard_watermark, hard);
+	ep->qp->rq.credit = 0;
 	qp_check_watermarks(ep->qp, ep_outstanding(ep, true), NULL);
 }
 

@@ -12,6 +12,8 @@
  * @queue: the events for the consumer
  * @ring: the module's events
  * @cqs: or NULL, if it takes no completions
+ * @plain: their current one, if the next event can only come from them or the ring, and
+ *	no waiter or CNO is to hear of it. evd_show() forgets it, and a dequeue sets it.
  * @has_waiter: a thread in dat_evd_wait() has started to sleep
  * @threshold: that thread's
  * @unwaitable: as the consumer set it
@@ -23,13 +25,16 @@
  * @quiet_streams: the endpoints' queues that choose which completions notify; atomic
  * @last_data: that of the last connection event that was taken
  * @ring_lock: held to take the ring's events; comes before an endpoint's lock
- * @counters: for the extension
+ * @counters: for the extension; without the next two
+ * @plain_dequeues: those that took a plain completion
+ * @empty_dequeues: those that polled the CQs for one, and found nothing
  */
 struct evd {
 	struct object base;
 	struct event_queue queue;
 	struct daplt_ring *ring;
 	struct cq_set *cqs;
+	struct cq *plain;
 	bool has_waiter;
 	uint32_t threshold;
 	bool unwaitable;
@@ -42,6 +47,8 @@ struct evd {
 	struct private_data *last_data;
 	struct mutex ring_lock;	/* the ring's head */
 	uint64_t counters[DCNT_EVD_ALL_COUNTERS] __aligned(8);
+	uint64_t plain_dequeues;
+	uint64_t empty_dequeues;
 };
 
 extern struct kind evd_kind;
@@ -50,9 +57,10 @@ DAT_RETURN evd_create_async(struct ia *ia, DAT_COUNT length);
 DAT_RETURN evd_use_sink(struct ia *ia, struct evd **sink);
 void evd_show_state(struct evd *evd);
 
-/* Under the lock, after any change to the queue: shows the module what it holds. */
+/* Under the lock, after any change to the queue or the CQs: shows the module what it holds. */
 static inline void evd_show(struct evd *evd)
 {
+	evd->plain = NULL;
 	WRITE_ONCE(evd->ring->queued, evd->queue.count);
 	if (unlikely(evd->cno))
 		evd_show_state(evd);

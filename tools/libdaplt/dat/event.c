@@ -80,30 +80,42 @@ static noinline void event_extend_transfer(struct ep *ep, const struct event *fr
 	}
 }
 
-static inline void event_translate_transfer(const struct event *from, DAT_EVENT *to)
+static inline void event_fill_transfer(struct ep *ep, const struct event *from, uint8_t status,
+				       DAT_EVENT *to)
 {
-	static const uint8_t operations[] = {
-		[EVENT_SEND] = DAT_DTO_SEND,
-		[EVENT_WRITE] = DAT_DTO_RDMA_WRITE,
-		[EVENT_READ] = DAT_DTO_RDMA_READ,
-		[EVENT_RECV] = DAT_DTO_RECEIVE,
-	};
 	DAT_DTO_COMPLETION_EVENT_DATA *dto = &to->event_data.dto_completion_event_data;
-	struct ep *ep = event_object(from);
 
 	to->event_number = DAT_DTO_COMPLETION_EVENT;
 	dto->ep_handle = ep;
 	dto->user_cookie.as_64 = from->cookie;
-	dto->status = from->status;
+	dto->status = status;
 	dto->transfered_length = from->length;
+	dto->operation = (DAT_DTOS)from->type;
 	dto->rmr_context = 0;
-	if (unlikely(from->type > EVENT_RECV || from->flags)) {
+}
+
+static inline void event_translate_transfer(const struct event *from, DAT_EVENT *to)
+{
+	struct ep *ep = event_object(from);
+
+	event_fill_transfer(ep, from, from->status, to);
+	if (unlikely(from->type > EVENT_RECV || from->flags))
 		event_extend_transfer(ep, from, to);
-		return;
-	}
-	dto->operation = operations[from->type];
-	if (from->type == EVENT_RECV)
+	else if (from->type == EVENT_RECV)
 		event_count_receive(ep, DCNT_EP_RECV, from);
+}
+
+/* For a slot from cq_peek_plain(). */
+void event_translate_plain(struct evd *evd, const struct slot *slot, DAT_EVENT *to)
+{
+	struct ep *ep = (struct ep *)slot->queue->owner;
+	struct event from = { .type = slot->event.type, .length = slot->event.length,
+			      .cookie = slot->event.cookie };
+
+	if (from.type == EVENT_RECV)
+		event_count_receive(ep, DCNT_EP_RECV, &from);
+	to->evd_handle = evd;
+	event_fill_transfer(ep, &from, DAT_DTO_SUCCESS, to);
 }
 
 static void event_translate_async(struct ia *ia, const struct event *from, DAT_EVENT *to)

@@ -21,6 +21,13 @@ static inline void post_init(struct post *post, enum event_type type, DAT_COUNT 
 }
 
 /* Unless the operation is atomic, the counter after @counter is the one for its bytes. */
+static inline void post_count(struct ep *ep, const struct post *post, DAT_EP_COUNTERS counter)
+{
+	ep->counters[counter]++;
+	if (counter != DCNT_EP_POST_CMP_SWAP && counter != DCNT_EP_POST_FETCH_ADD)
+		ep->counters[counter + 1] += post->length;
+}
+
 static inline int post_locked(struct ep *ep, struct post *post, DAT_EP_COUNTERS counter)
 {
 	int error;
@@ -29,12 +36,9 @@ static inline int post_locked(struct ep *ep, struct post *post, DAT_EP_COUNTERS 
 		return EBADFD;
 	error = counter == DCNT_EP_POST_RECV ? qp_post_receive(ep->qp, post) :
 					       qp_post_request(ep->qp, post);
-	if (unlikely(error))
-		return error;
-	ep->counters[counter]++;
-	if (counter != DCNT_EP_POST_CMP_SWAP && counter != DCNT_EP_POST_FETCH_ADD)
-		ep->counters[counter + 1] += post->length;
-	return 0;
+	if (likely(!error))
+		post_count(ep, post, counter);
+	return error;
 }
 
 /*
@@ -50,7 +54,6 @@ static __cold struct ep *post_catch_up(struct ep *locked)
 	return object_lock(ep, &ep_kind);
 }
 
-/* Each caller is flattened, which leaves only the checks that its kind of transfer needs. */
 static inline DAT_RETURN post_on(DAT_EP_HANDLE handle, struct post *post, DAT_EP_COUNTERS counter)
 {
 	struct ep *ep __locked = object_lock(handle, &ep_kind);
@@ -65,14 +68,64 @@ static inline DAT_RETURN post_on(DAT_EP_HANDLE handle, struct post *post, DAT_EP
 	return likely(!error) ? DAT_SUCCESS : ep_post_error(ep, post->type, error);
 }
 
+static const uint8_t post_counters[] = {
+	[EVENT_SEND] = DCNT_EP_POST_SEND,
+	[EVENT_WRITE] = DCNT_EP_POST_WRITE,
+	[EVENT_READ] = DCNT_EP_POST_READ,
+	[EVENT_RECV] = DCNT_EP_POST_RECV,
+};
+
+/* These share a register, so that post_any() can be jumped to with the consumer's arguments. */
+struct post_kind {
+	DAT_COMPLETION_FLAGS flags;
+	uint8_t type;
+	bool locked;
+};
+
+static noinline __flatten
+DAT_RETURN post_any(struct ep *ep, DAT_COUNT segments, const DAT_LMR_TRIPLET *local,
+		    DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote, struct post_kind kind)
+{
+	struct post post;
+
+	if (kind.locked)
+		mutex_unlock(&ep->base.lock);
+	post_init(&post, kind.type, segments, local, cookie, kind.flags);
+	if (remote)
+		post.remote = *remote;
+	return post_on(ep, &post, post_counters[kind.type]);
+}
+
+/* Each caller is flattened, which leaves only the steps that its kind of transfer needs. */
+static inline DAT_RETURN post_transfer(enum event_type type, struct ep *ep, DAT_COUNT segments,
+				       const DAT_LMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
+				       const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags)
+{
+	uint32_t plain_flags = type == EVENT_RECV ? 0 : DAT_COMPLETION_SUPPRESS_FLAG;
+	struct plain_post plain;
+	struct post post;
+	struct qp *qp;
+
+	if (unlikely(segments != 1) || unlikely(!local) || unlikely(flags & ~plain_flags) ||
+	    !is_kind(ep, &ep_kind) || unlikely(!mutex_trylock(&ep->base.lock)))
+		return post_any(ep, segments, local, cookie, remote,
+				(struct post_kind){ flags, type, false });
+	post_init(&post, type, 1, local, cookie, flags & plain_flags);
+	qp = likely(object_live(&ep->base)) ? ep->qp : NULL;
+	if (unlikely(!qp) || unlikely(!qp_prepare_plain(qp, &post, remote, &plain)))
+		return post_any(ep, 1, local, cookie, remote,
+				(struct post_kind){ post.flags, type, true });
+	post_count(ep, &post, post_counters[type]);
+	qp_submit_plain(qp, &post, &plain);
+	mutex_unlock(&ep->base.lock);
+	return DAT_SUCCESS;
+}
+
 __flatten
 DAT_RETURN ep_post_send(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
 			DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
 {
-	struct post post;
-
-	post_init(&post, EVENT_SEND, segments, local, cookie, flags);
-	return post_on(ep, &post, DCNT_EP_POST_SEND);
+	return post_transfer(EVENT_SEND, ep, segments, local, cookie, NULL, flags);
 }
 
 DAT_RETURN ep_post_send_with_invalidate(DAT_EP_HANDLE ep, DAT_COUNT segments,
@@ -92,10 +145,7 @@ __flatten
 DAT_RETURN ep_post_recv(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPLET *local,
 			DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
 {
-	struct post post;
-
-	post_init(&post, EVENT_RECV, segments, local, cookie, flags);
-	return post_on(ep, &post, DCNT_EP_POST_RECV);
+	return post_transfer(EVENT_RECV, ep, segments, local, cookie, NULL, flags);
 }
 
 __flatten
@@ -103,13 +153,9 @@ DAT_RETURN ep_post_rdma_write(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIP
 			      DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
 			      DAT_COMPLETION_FLAGS flags)
 {
-	struct post post;
-
 	if (unlikely(!remote))
 		return refuse_null(ARGUMENT(5), "remote_buffer");
-	post_init(&post, EVENT_WRITE, segments, local, cookie, flags);
-	post.remote = *remote;
-	return post_on(ep, &post, DCNT_EP_POST_WRITE);
+	return post_transfer(EVENT_WRITE, ep, segments, local, cookie, remote, flags);
 }
 
 __flatten
@@ -117,13 +163,9 @@ DAT_RETURN ep_post_rdma_read(DAT_EP_HANDLE ep, DAT_COUNT segments, DAT_LMR_TRIPL
 			     DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote,
 			     DAT_COMPLETION_FLAGS flags)
 {
-	struct post post;
-
 	if (unlikely(!remote))
 		return refuse_null(ARGUMENT(5), "remote_buffer");
-	post_init(&post, EVENT_READ, segments, local, cookie, flags);
-	post.remote = *remote;
-	return post_on(ep, &post, DCNT_EP_POST_READ);
+	return post_transfer(EVENT_READ, ep, segments, local, cookie, remote, flags);
 }
 
 DAT_RETURN ep_post_rdma_read_to_rmr(DAT_EP_HANDLE handle, const DAT_RMR_TRIPLET *window,

@@ -8,13 +8,18 @@
 #include "dat/wait.h"
 #include "verbs/complete.h"
 
-/* This and the next two are under the lock of a live EVD. */
+/* This and the next three are under the lock of a live EVD. */
+static inline void evd_show_poll(struct evd *evd)
+{
+	WRITE_ONCE(evd->ring->polls, evd->ring->polls + 1);
+}
+
 static inline void evd_poll(struct evd *evd)
 {
 	if (!evd->cqs)
 		return;
 	cq_set_poll(evd->cqs);
-	WRITE_ONCE(evd->ring->polls, evd->ring->polls + 1);
+	evd_show_poll(evd);
 }
 
 /* Returns false if every CQ was armed already. */
@@ -68,17 +73,22 @@ static DAT_RETURN evd_has_waiter(void)
 	return failure(DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_WAITER);
 }
 
-__flatten
-DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
+static inline void evd_find_plain(struct evd *evd)
+{
+	evd->plain = evd->cqs && !evd->queue.count && !evd->cno ? evd->cqs->current : NULL;
+}
+
+/* This and the next two take a locked EVD, and unlock it. */
+static noinline __flatten DAT_RETURN evd_dequeue_any(struct evd *locked, DAT_EVENT *event)
 {
 	struct evd *held __held = NULL;
-	struct evd *evd __locked = object_lock(handle, &evd_kind);
+	struct evd *evd __locked = locked;
 	int error = 0;
 
-	if (unlikely(!evd))
+	if (unlikely(!object_live(&evd->base)))
 		return invalid_handle(&evd_kind);
 	if (unlikely(!event))
-		return refuse_null(ARGUMENT(2), "event");
+		return refuse_null((struct argument){ "evd_dequeue", 2 }, "event");
 	if (unlikely(ring_count(evd->ring))) {
 		held = object_ref(&evd->base);
 		error = evd_fill_from_ring(evd);
@@ -94,6 +104,7 @@ DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
 		evd_poll(evd);
 		if (!evd->queue.count) {
 			evd->counters[DCNT_EVD_DEQUEUE_NOT_FOUND]++;
+			evd_find_plain(evd);
 			/* Without the error class: stock programs compare the whole value. */
 			return unlikely(error) ? from_errno(error) : DAT_QUEUE_EMPTY;
 		}
@@ -101,7 +112,58 @@ DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
 	}
 	evd->counters[DCNT_EVD_DEQUEUE_FOUND]++;
 	evd_take(evd, event);
+	evd_find_plain(evd);
 	return DAT_SUCCESS;
+}
+
+static inline DAT_RETURN evd_dequeue_from(struct evd *evd, DAT_EVENT *event, struct cq *cq)
+{
+	struct slot *slot = cq_peek_plain(cq);
+
+	if (unlikely(!slot))
+		return evd_dequeue_any(evd, event);
+	event_translate_plain(evd, slot, event);
+	cq_retire_plain(cq, slot);
+	evd->plain_dequeues++;
+	mutex_unlock(&evd->base.lock);
+	return DAT_SUCCESS;
+}
+
+static noinline __flatten DAT_RETURN evd_dequeue_polling(struct evd *evd, DAT_EVENT *event,
+							 struct cq *cq)
+{
+	evd_show_poll(evd);
+	cq = cq_fetch_next(cq);
+	if (cq) {
+		evd->plain = cq;
+		return evd_dequeue_from(evd, event, cq);
+	}
+	evd->empty_dequeues++;
+	mutex_unlock(&evd->base.lock);
+	return DAT_QUEUE_EMPTY;
+}
+
+static __cold DAT_RETURN evd_dequeue_contended(DAT_EVD_HANDLE handle, DAT_EVENT *event)
+{
+	struct evd *evd = object_lock(handle, &evd_kind);
+
+	return evd ? evd_dequeue_any(evd, event) : invalid_handle(&evd_kind);
+}
+
+/* It only jumps to other functions, and so saves no register. */
+__flatten
+DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
+{
+	struct evd *evd = handle;
+	struct cq *cq;
+
+	if (!is_kind(handle, &evd_kind) || unlikely(!mutex_trylock(&evd->base.lock)))
+		return evd_dequeue_contended(handle, event);
+	cq = evd->plain;
+	if (unlikely(!object_live(&evd->base)) || unlikely(!cq) || unlikely(!event) ||
+	    unlikely(ring_count(evd->ring)))
+		return evd_dequeue_any(evd, event);
+	return cq->left ? evd_dequeue_from(evd, event, cq) : evd_dequeue_polling(evd, event, cq);
 }
 
 /* Drops the lock meanwhile. A time-out leaves 0 in @request. */

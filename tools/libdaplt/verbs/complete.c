@@ -3,14 +3,15 @@
  * The way of a completion from its CQ to its EVD's queue. Every work request is
  * signalled, and its completion marks its slot as done. Slots retire in order,
  * which restores the order that siw does not keep.
+ *
+ * Most completions are plain: the success of a queue's oldest post, which nothing else
+ * waits for. A dequeue takes such a one straight from its CQ, past the EVD's queue.
  */
 #include "verbs/complete.h"
 #include "verbs/rxe.h"
 #include "verbs/siw.h"
 #include "verbs/srq.h"
 #include "verbs/window.h"
-
-#define POLL_BATCH	16
 
 __cold void qp_fail(struct qp *qp)
 {
@@ -141,10 +142,23 @@ static noinline void slot_settle(struct work_queue *queue, struct slot *slot)
 		queue->failed = true;
 		queue->events->unsignalled = true;
 	}
-	if (event->type != EVENT_BIND)
+	if (event->type == EVENT_SEND_DATAGRAM)
 		ah_put(slot->held);
-	else if (slot->held)
+	else if (event->type == EVENT_BIND && slot->held)
 		window_bound(slot->held, !event->status);
+}
+
+/* The poster may then take the slot, and sees any event of it in the EVD's count. */
+static inline struct slot *queue_release(struct work_queue *queue, struct slot *slot)
+{
+	struct slot *next = slot_after(queue, slot);
+	uint32_t done = queue->done + 1;
+
+	slot->state = SLOT_FREE;
+	queue->oldest = next;
+	WRITE_ONCE(queue->usage->done, done);
+	store_release(queue->done, done);
+	return next;
 }
 
 /* Reports the oldest posts, as far as they are done. */
@@ -155,18 +169,17 @@ void queue_retire(struct work_queue *queue)
 	if (unlikely(queue->held))
 		return;
 	while (queue->depth && load_acquire(slot->state) == SLOT_DONE) {
+		if (likely(slot->event.type != EVENT_BIND)) {
+			slot->event.object = queue->owner;
+			slot->event.serial = queue->qp->serial;
+		}
 		if (unlikely(slot->event.status || slot->event.type > EVENT_RECV))
 			slot_settle(queue, slot);
 		if (likely(!(slot->flags & DAT_COMPLETION_SUPPRESS_FLAG)))
 			queue_push(queue->events, &slot->event,
 				   slot->flags & DAT_COMPLETION_UNSIGNALLED_FLAG);
-		slot->state = SLOT_FREE;
-		slot = slot_after(queue, slot);
-		WRITE_ONCE(queue->usage->done, queue->done + 1);
-		/* The poster may now take the slot, and sees the event in the EVD's count. */
-		store_release(queue->done, queue->done + 1);
+		slot = queue_release(queue, slot);
 	}
-	queue->oldest = slot;
 	rxe_resume(queue);
 	if (unlikely(queue->draining) && (int32_t)(queue->done - queue->drain_at) >= 0) {
 		queue->draining = false;
@@ -186,7 +199,7 @@ static inline void cq_complete(struct cq *cq, const struct ibv_wc *wc)
 	if (unlikely(!slot || wc->wr_id & SRQ_ID))
 		return;
 	queue = slot->queue;
-	if (unlikely(queue->cq != cq || load_acquire(slot->state) != SLOT_POSTED))
+	if (unlikely(queue->cq != cq || !slot_is_posted(slot)))
 		return;
 	qp_read_completion(queue->qp, wc, &slot->event);
 	if (unlikely(--slot->parts)) {
@@ -194,25 +207,88 @@ static inline void cq_complete(struct cq *cq, const struct ibv_wc *wc)
 		return;
 	}
 	slot->state = SLOT_DONE;
-	queue_retire(queue);
+	if (likely(slot == queue->oldest))
+		queue_retire(queue);
+	else
+		queue_await_previous(queue, slot);
+}
+
+/* For a CQ that has none of its batch left. Returns how many completions the new one has. */
+static inline int cq_fetch(struct cq *cq)
+{
+	int count = likely(cq->ibv) ? ibv_poll_cq(cq->ibv, POLL_BATCH, cq->batch) : 0;
+
+	if (count <= 0)
+		return 0;
+	cq->polled = true;
+	cq->next = cq->batch;
+	cq->left = count;
+	return count;
 }
 
 /* Takes all that the CQ holds, but does not chase a producer for ever. */
 void cq_poll(struct cq *cq)
 {
-	struct ibv_wc wcs[POLL_BATCH];
 	int count = POLL_BATCH;
 
-	for (int left = cq->size; cq->ibv && count == POLL_BATCH && left >= 0; left -= count) {
-		count = ibv_poll_cq(cq->ibv, POLL_BATCH, wcs);
-		for (int i = 0; i < count; i++) {
-			cq->polled = true;
+	for (int left = cq->size;; left -= count) {
+		while (cq->left) {
+			cq->left--;
 			if (cq->srq)
-				srq_complete(cq, &wcs[i]);
+				srq_complete(cq, cq->next++);
 			else
-				cq_complete(cq, &wcs[i]);
+				cq_complete(cq, cq->next++);
 		}
+		if (count < POLL_BATCH || left < 0)
+			break;
+		count = cq_fetch(cq);
 	}
+}
+
+/* For a set's current CQ, with no batch left. The CQs take turns. NULL if all are empty. */
+struct cq *cq_fetch_next(struct cq *current)
+{
+	struct cq *cq = current;
+
+	do {
+		cq = cq->sibling;
+		if (cq_fetch(cq)) {
+			cq->set->current = cq;
+			return cq;
+		}
+	} while (cq != current);
+	return NULL;
+}
+
+/* The slot of the next completion in the batch, with its length, if that is plain; or NULL. */
+struct slot *cq_peek_plain(const struct cq *cq)
+{
+	const struct ibv_wc *wc = cq->next;
+	struct slot *slot = to_pointer(wc->wr_id);
+	struct work_queue *queue;
+
+	if (unlikely(wc->status != IBV_WC_SUCCESS) || unlikely(!slot) ||
+	    unlikely(wc->wr_id & SRQ_ID))
+		return NULL;
+	if (unlikely(load_acquire(slot->state) != SLOT_PLAIN))
+		return NULL;
+	queue = slot->queue;
+	if (unlikely(queue->cq != cq) || unlikely(queue->oldest != slot))
+		return NULL;
+	if (slot->event.type == EVENT_RECV) {
+		if (unlikely(wc->wc_flags & ~IBV_WC_GRH))
+			return NULL;
+		slot->event.length = wc->byte_len;
+	}
+	return slot;
+}
+
+/* For the slot from cq_peek_plain(), once the consumer has its event. */
+void cq_retire_plain(struct cq *cq, struct slot *slot)
+{
+	cq->next++;
+	cq->left--;
+	queue_release(slot->queue, slot);
 }
 
 void cq_set_poll(struct cq_set *set)

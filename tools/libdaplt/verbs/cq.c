@@ -82,10 +82,22 @@ static void cq_stop(struct cq *cq)
 	cq->ibv = NULL;
 }
 
+static void cq_set_relink(struct cq_set *set)
+{
+	struct cq *cq;
+
+	LIST_FOREACH(cq, &set->cqs, link)
+		cq->sibling = LIST_NEXT(cq, link) ?: LIST_FIRST(&set->cqs);
+	set->current = set->current ?: LIST_FIRST(&set->cqs);
+}
+
 static void cq_free(struct cq *cq)
 {
 	cq_stop(cq);
 	LIST_REMOVE(cq, link);
+	if (cq->set->current == cq)
+		cq->set->current = NULL;
+	cq_set_relink(cq->set);
 	if (cq->srq)
 		LIST_REMOVE(cq, srq_link);
 	free(cq);
@@ -149,6 +161,7 @@ static int cq_create(struct cq_set *set, uint32_t size, bool solicited, struct s
 	cq->solicited = solicited;
 	cq_arm(cq);
 	LIST_INSERT_HEAD(&set->cqs, cq, link);
+	cq_set_relink(set);
 	if (srq)
 		LIST_INSERT_HEAD(&srq->cqs, cq, srq_link);
 	*result = cq;
@@ -175,19 +188,13 @@ static int cq_find_room(struct cq_set *set, uint32_t entries, bool solicited, st
 	return cq_create(set, srq ? srq->capacity : MIN(size, most), solicited, srq, result);
 }
 
-/*
- * Finds a CQ with room for @entries, and makes room for them in the EVD's queue.
- * The receives of an @srq have a CQ of their own, as deep as the SRQ, that all its
- * QPs on this EVD share: @entries is then 0, and the caller holds the SRQ's lock.
- */
-int cq_attach(struct cq_set *set, uint32_t entries, bool solicited, struct srq *srq,
-	      struct cq **result)
+static int cq_reserve(struct cq_set *set, uint32_t entries, bool solicited, struct srq *srq,
+		      struct cq **result)
 {
 	struct event_queue *events = set->events;
 	struct cq *cq = NULL;
 	int error;
 
-	guard(&set->owner->lock);
 	error = cq_find_room(set, entries, solicited, srq, &cq);
 	if (error)
 		return error;
@@ -203,6 +210,22 @@ int cq_attach(struct cq_set *set, uint32_t entries, bool solicited, struct srq *
 	refs_get(&set->refs);
 	*result = cq;
 	return 0;
+}
+
+/*
+ * Finds a CQ with room for @entries, and makes room for them in the EVD's queue.
+ * The receives of an @srq have a CQ of their own, as deep as the SRQ, that all its
+ * QPs on this EVD share: @entries is then 0, and the caller holds the SRQ's lock.
+ */
+int cq_attach(struct cq_set *set, uint32_t entries, bool solicited, struct srq *srq,
+	      struct cq **result)
+{
+	int error;
+
+	cq_set_lock(set);
+	error = cq_reserve(set, entries, solicited, srq, result);
+	cq_set_unlock(set, false);
+	return error;
 }
 
 /* For a QP that has been destroyed. On return no completion points to its slots. */

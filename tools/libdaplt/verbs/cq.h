@@ -4,12 +4,17 @@
 
 #include "verbs/context.h"
 
+#define POLL_BATCH	16
+
 struct srq;
 
 /**
  * struct cq - a completion queue; under the lock of its set
  * @ibv: the verbs object
+ * @next: the oldest completion in @batch that has yet to be acted on
+ * @left: how many of those there are
  * @set: the EVD's
+ * @sibling: the next in that set, and after the last the first
  * @srq: the shared queue whose receives it has, and no others; or NULL
  * @qps: a tsearch() tree of that queue's QPs, by number
  * @size: its entries
@@ -20,10 +25,14 @@ struct srq;
  * @polled: a completion has been taken since it was armed
  * @link: in its set
  * @srq_link: in the list of @srq, under that one's lock
+ * @batch: what the last poll took from the device. Until it is acted on, it counts as there.
  */
 struct cq {
 	struct ibv_cq *ibv;
+	const struct ibv_wc *next;
+	int left;
 	struct cq_set *set;
+	struct cq *sibling;
 	struct srq *srq;
 	void *qps;
 	uint32_t size;
@@ -35,12 +44,14 @@ struct cq {
 
 	LIST_ENTRY(cq) link;
 	LIST_ENTRY(cq) srq_link;
+	struct ibv_wc batch[POLL_BATCH];
 };
 
 /**
  * struct cq_set - the CQs of an EVD
  * @owner: the EVD. Its lock guards the rest, even once it is gone.
  * @events: where completions go; NULL once the EVD has been freed
+ * @current: the only one that may have some of its batch left; NULL while there is no CQ
  * @cqs: the CQs
  * @context: referenced
  * @channel: theirs
@@ -51,6 +62,7 @@ struct cq {
 struct cq_set {
 	struct object *owner;
 	struct event_queue *events;
+	struct cq *current;
 
 	LIST_HEAD(, cq) cqs;
 	struct context *context;

@@ -78,22 +78,35 @@ static inline bool region_is_bindable(const struct context *context, uint32_t ri
 
 static inline bool range_contains(uint64_t address, uint64_t length, const DAT_LMR_TRIPLET *segment)
 {
-	uint64_t offset = segment->virtual_address - address;
+	uint64_t offset, rest;
 
-	return offset <= length && segment->segment_length <= length - offset;
+	return likely(!__builtin_sub_overflow(segment->virtual_address, address, &offset)) &&
+	       likely(!__builtin_sub_overflow(length, offset, &rest)) &&
+	       likely(segment->segment_length <= rest);
 }
 
-/* Whether @segment may be used in @pd, with any of @rights, if there are any. Returns an errno. */
+/* Whether @region, which may have been freed or reused, is the live one for @key in @pd. */
+static inline bool region_is(const struct region *region, const struct pd *pd, uint32_t key)
+{
+	return likely(load_acquire(region->pd) == pd) && likely(READ_ONCE(region->key) == key);
+}
+
+/* Whether @segment may be used with any of @rights, if there are any. Returns an errno. */
+static inline int region_allows(const struct region *region, const DAT_LMR_TRIPLET *segment,
+				uint32_t rights)
+{
+	if (rights && unlikely(!(region->rights & rights)))
+		return EACCES;
+	return likely(range_contains(region->address, region->length, segment)) ? 0 : ERANGE;
+}
+
+/* The same, in @pd. @region may be NULL. */
 static inline int region_check(const struct region *region, const struct pd *pd,
 			       const DAT_LMR_TRIPLET *segment, uint32_t rights)
 {
 	if (unlikely(!region))
 		return ENOKEY;
-	if (unlikely(region->pd != pd))
-		return EXDEV;
-	if (rights && unlikely(!(region->rights & rights)))
-		return EACCES;
-	return likely(range_contains(region->address, region->length, segment)) ? 0 : ERANGE;
+	return likely(region->pd == pd) ? region_allows(region, segment, rights) : EXDEV;
 }
 
 #endif

@@ -4,6 +4,10 @@
  * work request, and commit. A post allocates nothing and makes no system call.
  * Whatever a driver would refuse is refused here first, because a refused work
  * request can wedge siw's send queue.
+ *
+ * Most posts are plain: a send, write, read or receive of one segment, on a connected
+ * QP that has room. qp_prepare_plain() takes those through the same steps, but calls
+ * nothing, and leaves any other post, or any error, to the rest.
  */
 #include <limits.h>
 
@@ -54,6 +58,7 @@ static inline int queue_make_room_for(struct work_queue *queue, uint32_t parts)
 /* Whether the queue takes a post. */
 int queue_claim(struct work_queue *queue)
 {
+	queue->credit = 0;
 	if (unlikely(queue->mode == QUEUE_REFUSE))
 		return EBADFD;
 	return queue_make_room_for(queue, 1);
@@ -87,29 +92,35 @@ int segments_translate(const struct pd *pd, struct post *post, uint32_t rights,
 	return likely(total <= INT_MAX) ? 0 : EMSGSIZE;
 }
 
-/* The slot of the post that has been claimed. It stays free until it is committed. */
-struct slot *queue_fill(struct work_queue *queue, uint8_t type, uint64_t cookie, uint32_t flags)
+static inline struct slot *queue_fill_next(struct work_queue *queue, uint8_t type, uint64_t cookie,
+					   uint8_t flags)
 {
 	struct slot *slot = queue->next;
 
-	slot->event = (struct event){
-		.type = type,
-		.cookie = cookie,
-		.object = queue->qp->owner,
-		.serial = queue->qp->serial,
-	};
+	slot->event.type = type;
+	slot->event.status = DAT_DTO_SUCCESS;
+	slot->event.flags = 0;
+	slot->event.cookie = cookie;
 	slot->queue = queue;
-	slot->held = NULL;
-	slot->flags = (flags & ~queue->ignored_flags) | queue->forced_flags;
+	slot->flags = flags;
 	slot->parts = 1;
 	return slot;
 }
 
+/* The slot of the post that has been claimed. It stays free until it is committed. */
+struct slot *queue_fill(struct work_queue *queue, uint8_t type, uint64_t cookie, uint32_t flags)
+{
+	return queue_fill_next(queue, type, cookie,
+			       (flags & ~queue->ignored_flags) | queue->forced_flags);
+}
+
 static inline void queue_publish(struct work_queue *queue, struct slot *slot, enum slot_state state)
 {
+	uint32_t posted = queue->posted + 1;
+
 	queue->next = slot_after(queue, slot);
-	WRITE_ONCE(queue->posted, queue->posted + 1);
-	WRITE_ONCE(queue->usage->posted, queue->posted);
+	WRITE_ONCE(queue->posted, posted);
+	WRITE_ONCE(queue->usage->posted, posted);
 	store_release(slot->state, state);
 }
 
@@ -124,13 +135,18 @@ static noinline void queue_commit_local(struct work_queue *queue, struct slot *s
 	}
 	cq_set_lock(queue->cq->set);
 	queue_publish(queue, slot, SLOT_DONE);
+	if (slot != queue->oldest)
+		queue_await_previous(queue, slot);
 	queue_retire(queue);
 	cq_set_unlock(queue->cq->set, true);
 }
 
 /* The post was checked, so the QP has failed. The slot stays outstanding, for the flush. */
-static __cold void qp_post_failed(struct qp *qp, struct slot *slot, const char *call, int error)
+static __cold void qp_post_failed(uint64_t id, const char *call, int error)
 {
+	struct slot *slot = to_pointer(id);
+	struct qp *qp = slot->queue->qp;
+
 	if (siw_is_closing(qp->context, error))
 		return;
 	verbs_error(qp->context, call, error);
@@ -150,8 +166,7 @@ static int qp_bind_type_1(struct qp *qp, const struct ibv_send_wr *wr)
 void qp_send(struct qp *qp, struct ibv_send_wr *wr)
 {
 	/* The doorbell of rxe and siw is a write(). */
-	bool soft = qp->context->driver != DRIVER_ADAPTER;
-	int error, cancel_state = soft ? cancel_disable() : 0;
+	int error, cancel_state = qp->soft ? cancel_disable() : 0;
 	struct ibv_send_wr *bad;
 
 	if (unlikely(wr->opcode == IBV_WR_BIND_MW) && wr->bind_mw.mw->type == IBV_MW_TYPE_1)
@@ -159,15 +174,30 @@ void qp_send(struct qp *qp, struct ibv_send_wr *wr)
 	else
 		error = ibv_post_send(qp->ibv, wr, &bad);
 	if (unlikely(error) && wr->wr_id)
-		qp_post_failed(qp, to_pointer(wr->wr_id), "ibv_post_send", error);
-	if (soft)
+		qp_post_failed(wr->wr_id, "ibv_post_send", error);
+	if (qp->soft)
 		cancel_restore(&cancel_state);
 }
 
-static inline void queue_send(struct work_queue *queue, struct ibv_send_wr *wr)
+static noinline void qp_send_or_defer(struct qp *qp, struct ibv_send_wr *wr)
 {
-	if (likely(!rxe_defer(queue->qp, wr)))
-		qp_send(queue->qp, wr);
+	if (likely(!rxe_defer(qp, wr)))
+		qp_send(qp, wr);
+}
+
+/* An adapter's transfers need none of qp_send()'s care. */
+static inline void qp_submit(struct qp *qp, struct ibv_send_wr *wr, bool bind)
+{
+	struct ibv_send_wr *bad;
+	int error;
+
+	if (unlikely(qp->soft || bind)) {
+		qp_send_or_defer(qp, wr);
+		return;
+	}
+	error = ibv_post_send(qp->ibv, wr, &bad);
+	if (unlikely(error))
+		qp_post_failed(wr->wr_id, "ibv_post_send", error);
 }
 
 /* Makes a request outstanding. Without @wr it only keeps its place in the queue. */
@@ -179,7 +209,7 @@ void queue_commit(struct work_queue *queue, struct slot *slot, struct ibv_send_w
 	}
 	wr->wr_id = to_u64(slot);
 	queue_publish(queue, slot, SLOT_POSTED);
-	queue_send(queue, wr);
+	qp_submit(queue->qp, wr, wr->opcode == IBV_WR_BIND_MW);
 }
 
 /* Where a device takes fewer segments in a read, each has a work request of its own. */
@@ -196,7 +226,7 @@ static noinline int queue_commit_parts(struct work_queue *queue, struct slot *sl
 	queue_commit(queue, slot, wr);
 	while (--parts && queue->mode == QUEUE_OPEN) {
 		wr->wr.rdma.remote_addr += wr->sg_list++->length;
-		queue_send(queue, wr);
+		qp_submit(queue->qp, wr, false);
 	}
 	return 0;
 }
@@ -269,8 +299,11 @@ static inline int request_build(struct qp *qp, struct post *post, struct ibv_sen
 	bool inlined = wr->num_sge == 1 && post->length <= qp->max_inline &&
 		       !(wr->send_flags & IBV_SEND_FENCE);
 
-	wr->wr.rdma.remote_addr = post->remote.virtual_address;
-	wr->wr.rdma.rkey = post->remote.rmr_context;
+	/* libsiw takes the key to invalidate from here too. */
+	if (post->type != EVENT_SEND || post->invalidate) {
+		wr->wr.rdma.remote_addr = post->remote.virtual_address;
+		wr->wr.rdma.rkey = post->remote.rmr_context;
+	}
 	switch (post->type) {
 	case EVENT_SEND:
 		wr->send_flags |= inlined ? IBV_SEND_INLINE : 0;
@@ -285,8 +318,8 @@ static inline int request_build(struct qp *qp, struct post *post, struct ibv_sen
 		__attribute__((__fallthrough__));
 	case EVENT_WRITE:
 		wr->send_flags |= inlined ? IBV_SEND_INLINE : 0;
-		return likely(post->length <= MIN(post->remote.segment_length,
-						  qp->context->limits.max_transfer)) ? 0 : EMSGSIZE;
+		return likely(post->length <= post->remote.segment_length) &&
+		       likely(post->length <= qp->max_message) ? 0 : EMSGSIZE;
 	case EVENT_READ:
 		return request_build_read(qp, post, wr);
 	case EVENT_SEND_DATAGRAM:
@@ -297,14 +330,34 @@ static inline int request_build(struct qp *qp, struct post *post, struct ibv_sen
 	}
 }
 
+static inline uint32_t post_rights(const struct qp *qp, const struct post *post)
+{
+	if (post->type == EVENT_READ && qp->context->limits.caps & CAP_READ_NEEDS_REMOTE_WRITE)
+		return REMOTE_WRITE;
+	return post->type == EVENT_RECV ? LOCAL_WRITE : request_rules[post->type].rights;
+}
+
+/* Field by field, because an initialiser would clear all 128 bytes. */
+static inline void request_init(struct ibv_send_wr *wr, const struct post *post,
+				struct ibv_sge *sges)
+{
+	wr->next = NULL;
+	wr->sg_list = sges;
+	wr->opcode = request_rules[post->type].opcode;
+	wr->invalidate_rkey = 0;
+	wr->send_flags = IBV_SEND_SIGNALED;
+	if (post->flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG)
+		wr->send_flags |= IBV_SEND_SOLICITED;
+	if (post->flags & DAT_COMPLETION_BARRIER_FENCE_FLAG)
+		wr->send_flags |= IBV_SEND_FENCE;
+}
+
 int qp_post_request(struct qp *qp, struct post *post)
 {
 	const struct request_rule *rule = &request_rules[post->type];
 	const struct limits *limits = &qp->context->limits;
 	uint32_t caps = rule->cap | (post->invalidate ? CAP_INVALIDATE : 0);
 	bool read = post->type == EVENT_READ, datagram = post->type == EVENT_SEND_DATAGRAM;
-	uint32_t rights = read && limits->caps & CAP_READ_NEEDS_REMOTE_WRITE ? REMOTE_WRITE :
-									       rule->rights;
 	struct ibv_sge sges[MAX_SEGMENTS];
 	struct ibv_send_wr wr;
 	struct slot *slot;
@@ -316,20 +369,11 @@ int qp_post_request(struct qp *qp, struct post *post)
 	if (unlikely(caps & ~limits->caps || datagram != qp->datagram))
 		return EOPNOTSUPP;
 	error = queue_claim(&qp->sq) ?:
-		segments_translate(qp->pd, post, rights, sges, &wr.num_sge);
+		segments_translate(qp->pd, post, post_rights(qp, post), sges, &wr.num_sge);
 	if (unlikely(error))
 		return error;
 
-	/* Field by field, because an initialiser would clear all 128 bytes. */
-	wr.next = NULL;
-	wr.sg_list = sges;
-	wr.opcode = rule->opcode;
-	wr.invalidate_rkey = 0;
-	wr.send_flags = IBV_SEND_SIGNALED;
-	if (post->flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG)
-		wr.send_flags |= IBV_SEND_SOLICITED;
-	if (post->flags & DAT_COMPLETION_BARRIER_FENCE_FLAG)
-		wr.send_flags |= IBV_SEND_FENCE;
+	request_init(&wr, post, sges);
 	error = request_build(qp, post, &wr);
 	if (unlikely(error))
 		return error;
@@ -349,17 +393,23 @@ int qp_post_request(struct qp *qp, struct post *post)
 	return 0;
 }
 
-/* Gives the device a receive that is outstanding. */
-void qp_receive(struct qp *qp, struct slot *slot, struct ibv_sge *sges, int count)
+static inline void qp_submit_receive(struct qp *qp, struct slot *slot, struct ibv_sge *sges,
+				     int count)
 {
 	struct ibv_recv_wr wr = { .wr_id = to_u64(slot), .sg_list = sges, .num_sge = count }, *bad;
 	int error;
 
 	siw_adjust_receive(qp->context, &wr);
-	store_release(slot->state, SLOT_POSTED);
 	error = ibv_post_recv(qp->ibv, &wr, &bad);
 	if (unlikely(error))
-		qp_post_failed(qp, slot, "ibv_post_recv", error);
+		qp_post_failed(wr.wr_id, "ibv_post_recv", error);
+}
+
+/* Gives the device a receive that was parked. */
+void qp_receive(struct qp *qp, struct slot *slot, struct ibv_sge *sges, int count)
+{
+	store_release(slot->state, SLOT_POSTED);
+	qp_submit_receive(qp, slot, sges, count);
 }
 
 static inline void qp_commit_receive(struct qp *qp, uint64_t cookie, uint32_t flags,
@@ -378,8 +428,13 @@ static inline void qp_commit_receive(struct qp *qp, uint64_t cookie, uint32_t fl
 		queue_commit_local(queue, slot, status);
 		return;
 	}
-	queue_publish(queue, slot, SLOT_PARKED);
-	qp_receive(qp, slot, sges, count);
+	queue_publish(queue, slot, SLOT_POSTED);
+	qp_submit_receive(qp, slot, sges, count);
+}
+
+static inline bool qp_has_watermark(const struct qp *qp)
+{
+	return (READ_ONCE(qp->soft_watermark) & qp->hard_watermark) != NO_WATERMARK;
 }
 
 int qp_post_receive(struct qp *qp, struct post *post)
@@ -397,11 +452,85 @@ int qp_post_receive(struct qp *qp, struct post *post)
 	if (unlikely(error))
 		return error;
 	qp_commit_receive(qp, post->cookie, post->flags, sges, count, DAT_DTO_SUCCESS);
-	if (unlikely((READ_ONCE(qp->soft_watermark) & qp->hard_watermark) != NO_WATERMARK)) {
+	if (unlikely(qp_has_watermark(qp))) {
 		queue_poll(&qp->rq);
 		qp_check_watermarks(qp, queue_outstanding(&qp->rq), NULL);
 	}
 	return 0;
+}
+
+/*
+ * Credit covers only the queue's free slots. The EVD has room for all of those beyond its
+ * limit, so it need not be looked at again until the credit is spent.
+ */
+static inline bool queue_renew_credit(const struct qp *qp, struct work_queue *queue, bool receive)
+{
+	uint32_t used = queue_outstanding(queue);
+
+	if (!qp->open || qp->datagram || !queue->segments || queue_is_full(queue->events) ||
+	    queue->extra_posted != READ_ONCE(queue->extra_done))
+		return false;
+	if (receive && (qp->srq || queue->forced_flags || qp_has_watermark(qp)))
+		return false;
+	queue->credit = queue->depth - used;
+	return queue->credit;
+}
+
+/*
+ * @post has one segment, and @remote if it needs one. Returns false, having changed nothing
+ * that matters, unless it is plain and sound. Else qp_submit_plain() must follow.
+ */
+bool qp_prepare_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *remote,
+		      struct plain_post *plain)
+{
+	bool receive = post->type == EVENT_RECV;
+	struct work_queue *queue = receive ? &qp->rq : &qp->sq;
+	const DAT_LMR_TRIPLET *segment = post->local;
+	const struct region *region = queue->region;
+	struct slot *slot;
+
+	if (unlikely(queue->mode != QUEUE_OPEN) ||
+	    (unlikely(!queue->credit) && !queue_renew_credit(qp, queue, receive)))
+		return false;
+	if (unlikely(!region_is(region, qp->pd, segment->lmr_context))) {
+		region = region_table_find(&qp->context->regions, segment->lmr_context);
+		if (!region || region->pd != qp->pd)
+			return false;
+		queue->region = region;
+	}
+	post->length = segment->segment_length;
+	plain->sge.addr = segment->virtual_address;
+	plain->sge.length = post->length;
+	plain->sge.lkey = segment->lmr_context;
+	if (unlikely((int32_t)post->length <= 0) ||
+	    unlikely(region_allows(region, segment, post_rights(qp, post))))
+		return false;
+	if (!receive) {
+		if (remote)
+			post->remote = *remote;
+		plain->wr.num_sge = 1;
+		request_init(&plain->wr, post, &plain->sge);
+		if (unlikely(request_build(qp, post, &plain->wr) || !post->length))
+			return false;
+	}
+
+	queue->credit--;
+	slot = queue_fill_next(queue, post->type, post->cookie, post->flags);
+	slot->event.length = post->length;
+	plain->wr.wr_id = to_u64(slot);
+	if (unlikely(post->flags))
+		queue_publish(queue, slot, SLOT_POSTED);
+	else
+		queue_publish(queue, slot, SLOT_PLAIN);
+	return true;
+}
+
+void qp_submit_plain(struct qp *qp, const struct post *post, struct plain_post *plain)
+{
+	if (post->type == EVENT_RECV)
+		qp_submit_receive(qp, to_pointer(plain->wr.wr_id), &plain->sge, 1);
+	else
+		qp_submit(qp, &plain->wr, false);
 }
 
 /* Posts on a new QP a receive that another had. */

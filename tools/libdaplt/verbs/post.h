@@ -43,6 +43,16 @@ static inline int post_count_error(const struct post *post)
 	return post->local ? E2BIG : EFAULT;
 }
 
+/* A plain post that is outstanding, and that the device has yet to be given. */
+struct plain_post {
+	struct ibv_sge sge;
+	struct ibv_send_wr wr;
+};
+
+bool qp_prepare_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *remote,
+		      struct plain_post *plain);
+void qp_submit_plain(struct qp *qp, const struct post *post, struct plain_post *plain);
+
 /* These return 0 or an errno. */
 int qp_post_request(struct qp *qp, struct post *post);
 int qp_post_receive(struct qp *qp, struct post *post);

@@ -9,8 +9,13 @@
 static void qp_init_queue(struct qp *qp, struct work_queue *queue, struct slot *slots,
 			  uint32_t depth, uint32_t segments, bool quiet)
 {
+	static const struct region none;
+
 	queue->qp = qp;
+	queue->owner = qp->owner;
+	queue->region = &none;
 	queue->slots = slots;
+	queue->end = slots + depth;
 	queue->next = slots;
 	queue->oldest = slots;
 	queue->depth = depth;
@@ -40,6 +45,7 @@ static struct qp *qp_alloc(const struct qp_attr *attr)
 	qp->reads_in = attr->reads_in;
 	qp->reads_out = attr->reads_out;
 	qp->datagram = attr->datagram;
+	qp->soft = context->driver != DRIVER_ADAPTER;
 	qp->soft_watermark = NO_WATERMARK;
 	qp->hard_watermark = NO_WATERMARK;
 	TAILQ_INIT(&qp->early);

@@ -15,12 +15,13 @@ enum slot_state {
 	SLOT_FREE,
 	SLOT_PARKED,	/* outstanding, but the device does not have it */
 	SLOT_POSTED,
+	SLOT_PLAIN,	/* posted; if it succeeds in its turn, there is only its event to report */
 	SLOT_DONE,	/* to be reported, once it is the oldest */
 };
 
 /**
  * struct slot - one post. Its address is the ID of its work requests.
- * @event: its completion
+ * @event: its completion. Only a bind's names its object before it is reported.
  * @queue: its queue
  * @held: a datagram's address handle, or a bind's window; referenced
  * @flags: DAT's completion flags
@@ -47,16 +48,20 @@ enum queue_mode {
 /**
  * struct work_queue - the requests or the receives of a QP
  * @qp: the QP
+ * @owner: that one's endpoint
  * @cq: where they complete
  * @events: that CQ's queue of events
  * @usage: where the module sees the counts
  * @slots: a ring of @depth
+ * @end: just past its last
  * @depth: the most posts that can be outstanding
  * @capacity: the most work requests
  * @segments: the most in one post
  * @ignored_flags: completion flags that the endpoint does not allow
  * @forced_flags: and those that every post has
- * @mode: an &enum queue_mode. This and the next three are the poster's.
+ * @mode: an &enum queue_mode. This and the next five are the poster's.
+ * @credit: how many plain posts are known to have room
+ * @region: the last that a plain post used, which may have been freed or reused since
  * @next: the slot of the next post
  * @posted: counts posts
  * @extra_posted: counts the work requests past each post's first
@@ -70,10 +75,12 @@ enum queue_mode {
  */
 struct work_queue {
 	struct qp *qp;
+	struct object *owner;
 	struct cq *cq;
 	struct event_queue *events;
 	struct daplt_queue_usage *usage;
 	struct slot *slots;
+	struct slot *end;
 	uint32_t depth;
 	uint32_t capacity;
 	uint8_t segments;
@@ -81,6 +88,8 @@ struct work_queue {
 	uint8_t forced_flags;
 
 	uint8_t mode;
+	uint32_t credit;
+	const struct region *region;
 	struct slot *next;
 	uint32_t posted;
 	uint32_t extra_posted;
@@ -127,6 +136,7 @@ struct qp_attr {
  * @reads_in: the limit on RDMA reads to serve; negotiated, once it is open
  * @reads_out: and on those to issue
  * @datagram: it is a UD QP
+ * @soft: its device is rxe or siw
  * @prepared: it has left RESET, so the device may act on it
  * @open: its connection has been established
  * @stopped: it is being flushed, or has been, and reports no more to the module
@@ -157,6 +167,7 @@ struct qp {
 	uint8_t reads_in;
 	uint8_t reads_out;
 	bool datagram;
+	bool soft;
 	bool prepared;
 	bool open;
 	bool stopped;
@@ -193,7 +204,22 @@ static inline uint32_t queue_outstanding(const struct work_queue *queue)
 
 static inline struct slot *slot_after(const struct work_queue *queue, struct slot *slot)
 {
-	return ++slot < queue->slots + queue->depth ? slot : queue->slots;
+	return likely(++slot < queue->end) ? slot : queue->slots;
+}
+
+static inline bool slot_is_posted(const struct slot *slot)
+{
+	uint8_t state = load_acquire(slot->state);
+
+	return state == SLOT_POSTED || state == SLOT_PLAIN;
+}
+
+/* Under the EVD's lock: something waits for the post before @slot, which is outstanding. */
+static inline void queue_await_previous(const struct work_queue *queue, struct slot *slot)
+{
+	slot = (slot == queue->slots ? queue->end : slot) - 1;
+	if (slot->state == SLOT_PLAIN)
+		slot->state = SLOT_POSTED;
 }
 
 /* A receive's own entries. Its event's length has their number until it completes. */

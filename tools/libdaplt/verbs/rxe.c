@@ -149,6 +149,8 @@ noinline bool rxe_defer_request(struct qp *qp, const struct ibv_send_wr *wr)
 	deferred = waits ? malloc(sizeof(*deferred) + wr->num_sge * sizeof(*wr->sg_list)) : NULL;
 	if (waits)
 		slot->state = SLOT_PARKED;
+	if (waits && slot != qp->sq.oldest)
+		queue_await_previous(&qp->sq, slot);
 	if (deferred) {
 		deferred->wr = *wr;
 		deferred->wr.sg_list = deferred->sges;

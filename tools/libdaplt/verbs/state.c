@@ -156,6 +156,7 @@ bool qp_drain(struct qp *qp, enum queue_mode mode)
 	if (!drained && !queue->draining) {
 		queue->draining = true;
 		queue->drain_at = queue->posted;
+		queue_await_previous(queue, queue->next);
 	}
 	cq_set_unlock(queue->cq->set, false);
 	return drained;
@@ -181,7 +182,7 @@ static bool queue_is_idle(struct work_queue *queue)
 	cq_poll(queue->cq);
 	slot = queue->oldest;
 	for (uint32_t left = queue_outstanding(queue); left && idle; left--) {
-		idle = slot->state != SLOT_POSTED;
+		idle = !slot_is_posted(slot);
 		slot = slot_after(queue, slot);
 	}
 	cq_set_unlock(queue->cq->set, false);
