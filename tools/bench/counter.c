@@ -3,7 +3,7 @@
  * A QEMU plugin that counts, exactly, what a one-CPU guest executes between
  * datbench's marks. Each span adds these lines to the file given as out=:
  *
- *	block ADDRESS INSTRUCTIONS
+ *	block ADDRESS INSTRUCTIONS TIMES
  *	access LINE ADDRESS CALLER CALLEE WRITTEN	(after MARK_WATCH)
  *	end
  *
@@ -31,6 +31,7 @@
 struct block {
 	struct block *next;
 	uint64_t address;
+	uint64_t length;
 	uint64_t instructions;
 };
 
@@ -120,7 +121,8 @@ static void on_mark(unsigned int cpu, void *which)
 	counting = which == (void *)MARK_START;
 	for (struct block *block = blocks; block; block = block->next) {
 		if (!counting && block->instructions)
-			fprintf(out, "block %lx %lx\n", block->address, block->instructions);
+			fprintf(out, "block %lx %lx %lx\n", block->address, block->instructions,
+				block->instructions / block->length);
 		block->instructions = 0;
 	}
 	if (counting)
@@ -154,7 +156,7 @@ static void on_translation(uint64_t id, struct tb *tb)
 	uint64_t address = qemu_plugin_tb_vaddr(tb);
 	size_t length = qemu_plugin_tb_n_insns(tb);
 
-	blocks = copy(&(struct block){ blocks, address }, sizeof(*blocks));
+	blocks = copy(&(struct block){ blocks, address, length }, sizeof(*blocks));
 	qemu_plugin_register_vcpu_tb_exec_inline(tb, ADD_U64, &blocks->instructions, length);
 	if (watching)
 		qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, NO_REGISTERS, (void *)address);

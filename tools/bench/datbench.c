@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Times one case on any DAT provider, and prints "result NAME VALUE" lines.
+ * Times one case through api.h, and prints "result NAME VALUE" lines.
  * Times are nanoseconds for one operation. The client starts the server with a
  * command, and talks to it through that command's standard input and output.
  */
@@ -15,9 +15,12 @@
 
 static const struct benchmark benchmarks[] = {
 	{ "provider", run_provider, .alone = true },
+	{ "ia-first", run_first_ia, .alone = true },
 	{ "ia", run_ia, .alone = true },
+	{ "ep", run_endpoint, .alone = true, .depth = 16 },
 	{ "lmr-4k", run_lmr, .alone = true, .size = 4096 },
 	{ "lmr-64m", run_lmr, .alone = true, .size = 64 << 20 },
+	{ "connect", run_connect, .depth = 16 },
 	{ "cycle", run_cycle },
 	{ "send-block", run_ping_pong, .size = 8 },
 	{ "send-poll", run_ping_pong, .size = 8, .polling = true },
@@ -30,10 +33,7 @@ static const struct benchmark benchmarks[] = {
 	{ "send-64k", run_messages, .size = BUFFER_SIZE, .depth = 16 },
 	{ "send-rate", run_messages, .size = 64, .depth = 64 },
 	{ "scale", run_scale },
-	{ "hold", run_hold, .depth = 16 },
-	{ "heap-1", run_heap, .depth = 1 },
-	{ "heap-16", run_heap, .depth = 16 },
-	{ "heap-100", run_heap, .depth = 100 },
+	{ "resident", run_resident, .depth = 64 },
 	{ "idle", run_idle },
 	{ "threads", run_threads },
 	{}

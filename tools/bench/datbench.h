@@ -2,19 +2,8 @@
 #ifndef DATBENCH_H
 #define DATBENCH_H
 
-#include <err.h>
-#include <netinet/in.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <dat2/udat.h>
-
+#include "api.h"
 #include "marks.h"
-
-#define BUFFER_SIZE	65536
-
-enum operation { SEND, WRITE, READ };
 
 /**
  * struct benchmark - one case. Both ends run the same function.
@@ -30,23 +19,13 @@ struct benchmark {
 	const char *name;
 	void (*run)(const struct benchmark *self, int count);
 	bool alone;
-	enum operation operation;
+	enum transfer operation;
 	size_t size;
 	int depth;
 	bool polling;
 };
 
-/* An endpoint with its own EVDs and buffer. */
-struct channel {
-	DAT_EP_HANDLE ep;
-	DAT_EVD_HANDLE received, sent;
-	DAT_LMR_TRIPLET local;
-	DAT_RMR_TRIPLET remote;
-	bool polling;
-};
-
 /* datbench.c */
-extern char *adapter;
 extern bool serving;
 void exchange(const void *ours, void *theirs, size_t size);
 void rendezvous(void);
@@ -55,26 +34,12 @@ double stop_clock(void);
 void report(const char *name, double value);
 
 /* channel.c */
-extern DAT_IA_HANDLE ia;
-extern DAT_PZ_HANDLE pz;
-void __attribute__((__noreturn__)) fail(DAT_RETURN result, const char *call);
-void open_adapter(void);
 void meet(void);
-DAT_LMR_HANDLE register_memory(void *memory, size_t size, DAT_LMR_TRIPLET *local,
-			       DAT_RMR_TRIPLET *remote);
-void channel_init(struct channel *channel, size_t size);
+void channel_init(struct channel *channel, size_t size, int queue_length);
+void channel_join(struct channel *channel);
 void channel_connect(struct channel *channel, int depth, int receives);
 void channel_close(struct channel *channel);
-void post(struct channel *channel, enum operation operation);
-void post_receive(struct channel *channel);
-void complete(struct channel *channel, DAT_EVD_HANDLE evd);
-
-#define CHECK(call) do {			\
-	DAT_RETURN result_ = (call);		\
-						\
-	if (result_ != DAT_SUCCESS)		\
-		fail(result_, #call);		\
-} while (0)
+void complete(struct channel *channel, void *queue);
 
 /* transfers.c */
 void ping_pong(struct channel *channel, int count);
@@ -86,11 +51,13 @@ void run_threads(const struct benchmark *self, int count);
 /* objects.c */
 void run_provider(const struct benchmark *self, int count);
 void run_ia(const struct benchmark *self, int count);
+void run_first_ia(const struct benchmark *self, int count);
+void run_endpoint(const struct benchmark *self, int count);
+void run_connect(const struct benchmark *self, int count);
 void run_lmr(const struct benchmark *self, int count);
 void run_cycle(const struct benchmark *self, int count);
 void run_scale(const struct benchmark *self, int count);
-void run_hold(const struct benchmark *self, int count);
-void run_heap(const struct benchmark *self, int count);
+void run_resident(const struct benchmark *self, int count);
 void run_idle(const struct benchmark *self, int count);
 
 #endif

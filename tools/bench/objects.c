@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Cases that create objects and connections. */
-#include <malloc.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -11,24 +11,25 @@
 /* Times nothing: it says whose adapter this is. */
 void run_provider(const struct benchmark *self, int count)
 {
-	DAT_PROVIDER_ATTR attr;
-
-	open_adapter();
-	CHECK(dat_ia_query(ia, NULL, 0, NULL, DAT_PROVIDER_FIELD_ALL, &attr));
-	printf("provider %s\n", attr.provider_name);
-	for (int i = 0; i < attr.num_provider_specific_attr; i++)
-		printf("attribute %s %s\n", attr.provider_specific_attr[i].name,
-		       attr.provider_specific_attr[i].value);
+	describe_adapter();
 }
 
-/* With no other IA open, libdat2 loads and unloads the provider each time. */
+/* This includes loading the provider, and whatever it has to load. */
+void run_first_ia(const struct benchmark *self, int count)
+{
+	start_clock();
+	close_adapter(open_adapter());
+	report(self->name, stop_clock());
+}
+
+/* Another stays open, or libdat2 would unload the provider each time. */
 void run_ia(const struct benchmark *self, int count)
 {
+	open_adapter();
 	for (int i = -1; i < count; i++) {
 		if (!i)
 			start_clock();
-		open_adapter();
-		CHECK(dat_ia_close(ia, DAT_CLOSE_ABRUPT_FLAG));
+		close_adapter(open_adapter());
 	}
 	report(self->name, stop_clock() / count);
 }
@@ -41,14 +42,58 @@ void run_lmr(const struct benchmark *self, int count)
 
 	if (!memory)
 		err(1, "region");
-	open_adapter();
-	CHECK(dat_pz_create(ia, &pz));
+	use_adapter();
 	/* The untimed round faults the pages in. */
 	for (int i = -1; i < count; i++) {
 		if (!i)
 			start_clock();
-		CHECK(dat_lmr_free(register_memory(memory, self->size, &local, &remote)));
+		deregister_memory(register_memory(memory, self->size, &local, &remote));
 	}
+	report(self->name, stop_clock() / count);
+}
+
+void run_endpoint(const struct benchmark *self, int count)
+{
+	struct channel channel;
+
+	use_adapter();
+	channel.received = create_queue(QUEUE_LENGTH);
+	channel.sent = create_queue(QUEUE_LENGTH);
+	for (int i = -1; i < count; i++) {
+		if (!i)
+			start_clock();
+		create_endpoint(&channel, self->depth);
+		free_endpoint(&channel);
+	}
+	report(self->name, stop_clock() / count);
+}
+
+static struct channel *copy_channel(const struct channel *model, int count)
+{
+	struct channel *channels = calloc(count, sizeof(*channels));
+
+	if (!channels)
+		err(1, "channels");
+	while (count--)
+		channels[count] = *model;
+	return channels;
+}
+
+/* One at a time, with endpoints that were made beforehand. */
+void run_connect(const struct benchmark *self, int count)
+{
+	struct channel first, *channels;
+
+	meet();
+	channel_init(&first, 8, QUEUE_LENGTH);
+	channel_connect(&first, self->depth, 0);
+	channels = copy_channel(&first, count);
+	for (int i = 0; i < count; i++)
+		create_endpoint(&channels[i], self->depth);
+	rendezvous();
+	start_clock();
+	for (int i = 0; i < count; i++)
+		channel_join(&channels[i]);
 	report(self->name, stop_clock() / count);
 }
 
@@ -57,7 +102,7 @@ void run_cycle(const struct benchmark *self, int count)
 	struct channel channel;
 
 	meet();
-	channel_init(&channel, 8);
+	channel_init(&channel, 8, QUEUE_LENGTH);
 	for (int i = -1; i < count; i++) {
 		if (!i)
 			start_clock();
@@ -70,65 +115,94 @@ void run_cycle(const struct benchmark *self, int count)
 	report(self->name, stop_clock() / count);
 }
 
-/* Measures with a tenth of @count connections, and then with all. They share their EVDs. */
+static void report_scale(const char *step, bool all, double value)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "%s-%s", step, all ? "all" : "tenth");
+	report(name, value);
+}
+
+/* The connections share their queues. Each figure is the mean of a step, taken @count times. */
+static void scale_to(const struct channel *model, int count, bool all)
+{
+	struct channel *channels = copy_channel(model, count);
+
+	rendezvous();
+	start_clock();
+	for (int i = 0; i < count; i++)
+		channel_connect(&channels[i], 1, !i);
+	report_scale("connect", all, stop_clock() / count);
+
+	rendezvous();
+	ping_pong(channels, SCALE_MESSAGES);
+	start_clock();
+	ping_pong(channels, SCALE_MESSAGES);
+	report_scale("message", all, stop_clock() / SCALE_MESSAGES);
+
+	/* The first has a receive posted, which would be flushed into the next round's queue. */
+	rendezvous();
+	start_clock();
+	for (int i = 1; i < count; i++)
+		channel_close(&channels[i]);
+	report_scale("free", all, stop_clock() / (count - 1));
+	free(channels);
+}
+
 void run_scale(const struct benchmark *self, int count)
 {
-	struct channel first, other;
-	double connecting = 0;
-	int connected = 1;
+	struct channel model;
 
+	if (count < 20)
+		errx(2, "%s needs a count of at least 20", self->name);
 	meet();
-	channel_init(&first, 8);
-	other = first;
-	channel_connect(&first, 1, 1);
-	for (int all = 0; all < 2; all++) {
-		rendezvous();
-		start_clock();
-		for (; connected < (all ? count : count / 10); connected++)
-			channel_connect(&other, 1, 0);
-		connecting += stop_clock();
-		report(all ? "connect-all" : "connect-tenth", connecting / connected);
-
-		rendezvous();
-		ping_pong(&first, SCALE_MESSAGES);
-		start_clock();
-		ping_pong(&first, SCALE_MESSAGES);
-		report(all ? "message-all" : "message-tenth", stop_clock() / SCALE_MESSAGES);
-	}
+	channel_init(&model, 8, QUEUE_LENGTH);
+	scale_to(&model, count / 10, false);
+	scale_to(&model, count, true);
 }
 
-/* Only makes connections, for a tracer to weigh. */
-void run_hold(const struct benchmark *self, int count)
+/* All that processes and the kernel hold on this host, but for files. It needs root. */
+static double resident_bytes(void)
+{
+	static const char *const kinds[] = {
+		"AnonPages", "SUnreclaim", "VmallocUsed", "PageTables"
+	};
+	FILE *refresh = fopen("/proc/sys/vm/stat_refresh", "w"), *file;
+	double kib, total = 0;
+	char kind[32];
+
+	/* What was freed may still be waiting for a grace period. */
+	sleep(1);
+	if (!refresh || fputc('1', refresh) == EOF || fclose(refresh))
+		err(1, "stat_refresh");
+	file = fopen("/proc/meminfo", "r");
+	if (!file)
+		err(1, "meminfo");
+	while (fscanf(file, " %31[^:]: %lf%*[ kB]", kind, &kib) == 2)
+		for (size_t i = 0; i < sizeof(kinds) / sizeof(kinds[0]); i++)
+			total += strcmp(kind, kinds[i]) ? 0 : kib * 1024;
+	fclose(file);
+	return total;
+}
+
+/*
+ * With both ends on one host: what a connected endpoint holds, with its receives posted and
+ * its share of two queues that can take the completions of all.
+ */
+void run_resident(const struct benchmark *self, int count)
 {
 	struct channel channel;
+	double before;
 
 	meet();
-	channel_init(&channel, 8);
-	while (count--)
-		channel_connect(&channel, self->depth, 0);
-}
-
-static double heap_bytes(void)
-{
-	struct mallinfo2 heap = mallinfo2();
-
-	return heap.uordblks + heap.hblkhd;
-}
-
-/* What one more connection takes from malloc(). The first also pays for what they share. */
-void run_heap(const struct benchmark *self, int count)
-{
-	struct channel channel;
-	double before = 0;
-
-	meet();
-	channel_init(&channel, 8);
-	for (int i = -1; i < count; i++) {
-		if (!i)
-			before = heap_bytes();
-		channel_connect(&channel, self->depth, 0);
-	}
-	report(self->name, (heap_bytes() - before) / count);
+	channel_init(&channel, 8, QUEUE_LENGTH);
+	channel_connect(&channel, self->depth, self->depth);
+	before = resident_bytes();
+	rendezvous();
+	channel_init(&channel, 8, count * self->depth);
+	for (int i = 0; i < count; i++)
+		channel_connect(&channel, self->depth, self->depth);
+	report(self->name, (resident_bytes() - before) / (2 * count));
 }
 
 static long switches(void)
@@ -139,34 +213,23 @@ static long switches(void)
 	return usage.ru_nvcsw;
 }
 
-/*
- * With a connection that has been used, sleeps for @count seconds, and then
- * waits as long for a message that never comes.
- */
+/* With a connection that has been used, waits @count seconds for a message that never comes. */
 void run_idle(const struct benchmark *self, int count)
 {
 	struct channel channel;
-	DAT_RETURN result;
-	DAT_EVENT event;
-	DAT_COUNT more;
 	long before;
 
 	meet();
-	channel_init(&channel, 8);
+	channel_init(&channel, 8, QUEUE_LENGTH);
 	channel_connect(&channel, 1, 1);
 	ping_pong(&channel, 1);
 	if (serving)
 		return;
 	/* Whatever watches over the last transfer may look once more. */
 	sleep(3);
-	start_clock();
-	sleep(count);
-	stop_clock();
-
 	before = switches();
-	result = dat_evd_wait(channel.received, count * 1000000U, 1, &event, &more);
+	if (wait_on_queue(channel.received, count * 1000000U))
+		errx(1, "%s: a message came from nowhere", adapter);
 	/* The wait itself sleeps once. */
 	report("wake-ups", switches() - before - 1);
-	if (DAT_GET_TYPE(result) != DAT_TIMEOUT_EXPIRED)
-		fail(result, "dat_evd_wait");
 }

@@ -21,91 +21,116 @@ class Run(TypedDict):
     shared_lines: list[str]
 
 
-class Comparison(NamedTuple):
-    """The target, if there is one, is the least ratio on the instruction clock."""
+class Row(NamedTuple):
+    """A figure, and its targets where instructions are counted."""
 
     metric: str
     title: str
-    target: float | None = None
+    # The least ratio of OFA's figure to daplt's
+    faster: float = 0
+    # The most for daplt's figure, and for its ratio to that of bare verbs
+    most: float | None = None
+    over_floor: float = 0
+    # The figure is divided by this metric.
+    per: str = ""
 
 
-TRANSFER = 0.98
-COMPARISONS = [
-    Comparison("connect", "Connect (dtestcm)", 1.25),
-    Comparison("ep-create", "EP create (dtestcm)", 1.8),
-    Comparison("cycle", "Whole connection cycle"),
-    Comparison("ia", "IA open and close"),
-    Comparison("send-block", "8 B ping-pong, blocking", TRANSFER),
-    Comparison("send-poll", "8 B ping-pong, polling", TRANSFER),
-    Comparison("write-block", "8 B write, blocking", TRANSFER),
-    Comparison("write-poll", "8 B write, polling", TRANSFER),
-    Comparison("read-block", "8 B read, blocking", TRANSFER),
-    Comparison("read-poll", "8 B read, polling", TRANSFER),
-    Comparison("write-64k", "64 KiB write, 16 deep", TRANSFER),
-    Comparison("read-64k", "64 KiB read, 16 deep", TRANSFER),
-    Comparison("send-64k", "64 KiB send, 16 deep", TRANSFER),
-    Comparison("send-rate", "64 B send, 64 deep", TRANSFER),
-    Comparison("lmr-4k", "4 KiB LMR create and free"),
-    Comparison("lmr-64m", "64 MiB LMR create and free"),
+# The settings that count a provider's posts and polls alone. Each starts the names of its metrics.
+LIBRARY = ("stub", "mlx5")
+# Runs of one provider differ by about 2%.
+NO_SLOWER = 0.98
+ROWS = [
+    Row("stub-write", "Stub: 8 B write and its dequeue", most=250),
+    Row("stub-batch", "Stub: 32 posts, then 32 dequeues", most=7000),
+    Row("stub-empty", "Stub: empty dequeue", most=85),
+    Row("stub-message", "Stub: send, receive, both dequeues", 2),
+    Row("stub-wait", "Stub: write, and a wait that is ready"),
+    Row("mlx5-write", "libmlx5: 8 B write and its dequeue", 1.4, over_floor=1.6),
+    Row("mlx5-batch", "libmlx5: 32 posts, then 32 dequeues"),
+    Row("mlx5-message", "libmlx5: send, receive, both dequeues"),
+    Row("connect", "Connect", 1.5),
+    Row("dtestcm-connect", "Connect, by dtestcm", 1.25),
+    Row("ep", "Create and free an EP", 2),
+    Row("dtestcm-ep", "Create an EP, by dtestcm", 1.8),
+    # The clock also counts the time that OFA's provider sleeps. "busy" is only the instructions.
+    Row("busy-cycle", "A connection's whole life"),
+    Row("busy-ia-first", "Open and close the first IA", NO_SLOWER),
+    Row("busy-ia", "Open and close another IA", NO_SLOWER),
+    Row("send-block", "8 B ping-pong, blocking", NO_SLOWER),
+    Row("send-poll", "8 B ping-pong, polling", NO_SLOWER),
+    Row("write-block", "8 B write, blocking", NO_SLOWER),
+    Row("write-poll", "8 B write, polling", NO_SLOWER),
+    Row("read-block", "8 B read, blocking", NO_SLOWER),
+    Row("read-poll", "8 B read, polling", NO_SLOWER),
+    Row("write-64k", "64 KiB write, 16 deep", NO_SLOWER),
+    Row("read-64k", "64 KiB read, 16 deep", NO_SLOWER),
+    Row("send-64k", "64 KiB send, 16 deep", NO_SLOWER),
+    Row("send-rate", "64 B send, 64 deep", NO_SLOWER),
+    Row("lmr-4k", "Create and free a 4 KiB LMR"),
+    Row("lmr-64m", "Create and free a 64 MiB LMR"),
+    Row("resident", "Resident bytes per connected EP", NO_SLOWER),
+    *(Row(f"{step}-all", f"10,000 connections against 1,000: {step}", most=1.25,
+          per=f"{step}-tenth") for step in ("connect", "message", "free")),
+    Row("wait-calls", "Calls to the module per blocking wait", most=1),
+    Row("wake-ups", "Wake-ups of an idle process", most=0),
+    Row("shared-lines", "Locks and written lines that threads share", most=0),
 ]
-# The clock also counts the time that OFA's provider sleeps. These count only instructions.
-WITHOUT_IDLING = [
-    Comparison("busy-cycle", "The cycle, without idle time"),
-    Comparison("busy-ia", "IA open and close, without idle time"),
-]
 
 
-class Level(NamedTuple):
-    """A figure of daplt alone: the metric, divided by a number or by another metric."""
-
-    title: str
-    metric: str
-    divisor: int | str = 1
+def is_counted(setting: str) -> bool:
+    return setting in LIBRARY or setting.endswith("instructions")
 
 
-# A round trip is four posts and their completions; a streamed message is two.
-LEVELS = [
-    Level("Own instructions per post and blocking wait: write", "own-write-block"),
-    Level("The same: read", "own-read-block"),
-    Level("The same: ping-pong", "own-send-block", 4),
-    Level("The same: 64 deep", "own-send-rate", 2),
-    Level("Connect, 10,000 against 1,000 connections", "connect-all", "connect-tenth"),
-    Level("Message, 10,000 against 1,000 connections", "message-all", "message-tenth"),
-    Level("Module's bytes per connected EP", "hold"),
-    Level("The same, as kmalloc rounds them up", "hold-rounded"),
-    *(Level(f"Heap bytes per connected EP, queues of {depth}", f"heap-{depth}")
-      for depth in (1, 16, 100)),
-    Level("Wake-ups of an idle process", "wake-ups"),
-    Level("Own instructions per idle second", "own-idle"),
-    Level("Locks and written lines that two threads share", "shared-lines"),
-]
+def rows_of(setting: str) -> list[Row]:
+    """A wall clock has only the metrics that it can time."""
+    kind = setting if setting in LIBRARY else None
+    rows = [row for row in ROWS
+            if next((one for one in LIBRARY if row.metric.startswith(one)), None) == kind]
+    return rows if is_counted(setting) else [
+        row._replace(metric=row.metric.removeprefix("busy-")) for row in rows
+        if row.most is None and row.metric != "resident"]
 
 
 def samples(run: Run, metric: str, provider: str) -> list[float]:
     return run["samples"].get(metric, {}).get(provider, [])
 
 
-def ratio(run: Run, metric: str) -> float | None:
-    """How many times as fast as OFA's provider daplt is."""
-    ours, theirs = samples(run, metric, "daplt"), samples(run, metric, "ofa")
-    return median(theirs) / median(ours) if ours and theirs else None
-
-
-def level(run: Run, one: Level) -> float | None:
-    values = samples(run, one.metric, "daplt")
-    divisors = samples(run, one.divisor, "daplt") if isinstance(one.divisor, str) else [one.divisor]
+def figure(run: Run, row: Row, provider: str) -> float | None:
+    values = samples(run, row.metric, provider)
+    divisors = samples(run, row.per, provider) if row.per else [1]
     return median(values) / median(divisors) if values and divisors else None
 
 
-def faults(name: str, run: Run, whole: bool) -> list[str]:
-    """What makes a run, of all cases or of some, a failure. A missed target does not."""
+def ratio(run: Run, row: Row) -> float | None:
+    """How many times as fast as OFA's provider daplt is."""
+    ours, theirs = figure(run, row, "daplt"), figure(run, row, "ofa")
+    return theirs / ours if ours and theirs else None
+
+
+def misses(run: Run, row: Row) -> list[str]:
+    ours, floor, times = figure(run, row, "daplt"), figure(run, row, "verbs"), ratio(run, row)
+    found = []
+    if times and times < row.faster:
+        found.append(f"{times:.3f} times as fast as OFA, not {row.faster}")
+    if ours and row.most is not None and ours > row.most:
+        found.append(f"{ours:.5g}, which is more than {row.most}")
+    if ours and floor and row.over_floor and ours > row.over_floor * floor:
+        found.append(f"{ours / floor:.3f} times bare verbs, not {row.over_floor}")
+    return found
+
+
+def faults(setting: str, run: Run, whole: bool) -> list[str]:
+    """What makes a run, of all cases or of some, a failure."""
     if not run["complete"]:
         return ["the run ended badly; see its logs"]
-    wanted = [one.metric for one in COMPARISONS if whole or samples(run, one.metric, "ofa")]
-    if whole and name.startswith("rxe") and name.endswith("instructions"):
-        wanted += [one.metric for one in LEVELS]
-    found = [f"daplt has no figure for {metric}" for metric in wanted
-             if not samples(run, metric, "daplt")]
-    if not any(samples(run, one.metric, "ofa") for one in COMPARISONS):
-        found.append("OFA's provider has no figure at all")
+    # dtestcm has races of its own, and OFA's provider too. Those runs are only repeated.
+    found = [f"a run failed: {failure}" for failure in run["failures"]
+             if not failure.startswith(("ofa ", "daplt dtestcm:"))]
+    for row in rows_of(setting):
+        if whole or row.metric in run["samples"]:
+            needed = ["daplt", *["ofa"] * bool(row.faster), *["verbs"] * bool(row.over_floor)]
+            found += [f"{row.title}: {provider} has no figure" for provider in needed
+                      if figure(run, row, provider) is None]
+        if is_counted(setting):
+            found += [f"{row.title}: {miss}" for miss in misses(run, row)]
     return found

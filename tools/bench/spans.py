@@ -16,6 +16,7 @@ LOCKS = re.compile(r"mutex_|_raw_(spin|read|write)_|(down|up)(_read|_write|$)")
 @dataclass
 class Span:
     blocks: Counter[int] = field(default_factory=Counter)
+    entries: Counter[int] = field(default_factory=Counter)
     accesses: list[tuple[int, ...]] = field(default_factory=list)
 
 
@@ -27,6 +28,7 @@ def read_spans(path: Path) -> Iterator[Span]:
             numbers = tuple(int(word, 16) for word in words)
             if kind == "block":
                 span.blocks[numbers[0]] += numbers[1]
+                span.entries[numbers[0]] += numbers[2]
             elif kind == "access":
                 span.accesses.append(numbers)
             else:
@@ -45,6 +47,10 @@ class Symbols:
 
     def find(self, address: int) -> tuple[str, str]:
         return self.table[bisect_right(self.starts, address) - 1][1:]
+
+    def calls(self, span: Span, function: str) -> int:
+        [start] = (start for start, _, name in self.table if name == function)
+        return span.entries[start]
 
 
 class Places:

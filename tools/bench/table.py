@@ -3,8 +3,9 @@
 
 from statistics import median
 
-from results import (COMPARISONS, LEVELS, WITHOUT_IDLING, Comparison, Level, Run, level, ratio,
-                     samples)
+from results import LIBRARY, ROWS, Row, Run, figure, is_counted, misses, ratio, rows_of, samples
+
+PROVIDERS = {"daplt": "daplt", "ofa": "OFA", "verbs": "Bare verbs"}
 
 
 def layout(rows: list[list[str]]) -> str:
@@ -15,66 +16,68 @@ def layout(rows: list[list[str]]) -> str:
         for row in [rows[0], rule, *rows[1:]])
 
 
-def ratio_cell(run: Run, one: Comparison, judged: bool) -> str:
-    value = ratio(run, one.metric)
-    if value is None:
+def figure_cell(run: Run, row: Row, provider: str) -> str:
+    value = figure(run, row, provider)
+    return "-" if value is None else f"{value:,.0f}" if value >= 10 else f"{value:.3g}"
+
+
+def result_cell(setting: str, run: Run, row: Row) -> str:
+    """The ratio to OFA's figure; or daplt's own, if the row is about daplt alone."""
+    missed = is_counted(setting) and bool(misses(run, row))
+    times = ratio(run, row)
+    if row.most is not None and setting not in LIBRARY:
+        return figure_cell(run, row, "daplt") + "*" * missed
+    if times is None:
         return "-"
     # A third decimal, so that a miss does not read as the target.
-    return f"{value:.3f}*" if judged and value < (one.target or 0) else f"{value:.2f}"
+    close = missed and round(times, 2) >= row.faster > times
+    return f"{times:.{2 + close}f}x" + "*" * missed
 
 
-def level_cell(run: Run, one: Level) -> str:
-    value = level(run, one)
-    return "-" if value is None else f"{value:.{2 if isinstance(one.divisor, str) else 0}f}"
+def target_cell(row: Row) -> str:
+    return ", ".join([*[f"{row.faster:g}x"] * bool(row.faster),
+                      *([] if row.most is None else [f"≤ {row.most:,g}"]),
+                      *[f"≤ {row.over_floor:g}x bare"] * bool(row.over_floor)])
 
 
-def median_cells(values: list[float]) -> list[str]:
-    """The spread is the whole range, as a share of the median."""
-    if not values:
-        return ["-", "-"]
-    return [f"{median(values) / 1000:.2f}", f"{(max(values) - min(values)) / median(values):.0%}"]
+def spread_cell(values: list[float]) -> str:
+    """The whole range, as a share of the median."""
+    return f"{(max(values) - min(values)) / median(values):.0%}" if any(values[1:]) else ""
 
 
-def details(name: str, run: Run) -> str:
-    counted = name.endswith("instructions")
-    unit = "thousands of instructions" if counted else "microseconds"
-    rows = [["", "daplt", "spread", "OFA", "spread", "ratio"]]
-    rows += [[one.title, *median_cells(samples(run, one.metric, "daplt")),
-              *median_cells(samples(run, one.metric, "ofa")), ratio_cell(run, one, counted)]
-             for one in COMPARISONS]
+def details(setting: str, run: Run) -> str:
+    rows = [["", *(word for name in PROVIDERS.values() for word in (name, "spread")), "result"]]
+    rows += [[row.title, *(cell for provider in PROVIDERS
+                           for cell in (figure_cell(run, row, provider),
+                                        spread_cell(samples(run, row.metric, provider)))),
+              result_cell(setting, run, row)]
+             for row in rows_of(setting) if row.metric in run["samples"]]
     reasons: dict[str, list[str]] = {}
     for failure in run["failures"]:
         what, _, why = failure.partition(": ")
         reasons.setdefault(what, []).append(why)
     failures = [f"{what} failed {len(why)} times, last with: {why[-1]}"
                 for what, why in reasons.items()]
-    return "\n".join([f"{name}: {unit} for one operation; host load {run['load']}", "",
-                      layout(rows), "", *(failures or ["No run failed."])])
+    unit = "instructions" if is_counted(setting) else f"nanoseconds, at host load {run['load']}"
+    return "\n".join([f"{setting}: one operation, in {unit}", "", layout(rows), "",
+                      *(failures or ["No run failed."])])
 
 
-def ratios(runs: dict[str, Run], comparisons: list[Comparison], judged: bool) -> str:
-    return layout([["Times as fast as OFA", *["Target"] * judged, *runs],
-                   *([one.title, *[str(one.target or "")] * judged,
-                      *(ratio_cell(run, one, judged) for run in runs.values())]
-                     for one in comparisons)])
-
-
-def levels(runs: dict[str, Run]) -> str:
-    return layout([["daplt alone", *runs],
-                   *([one.title, *(level_cell(run, one) for run in runs.values())]
-                     for one in LEVELS)])
+def summary(runs: dict[str, Run]) -> str:
+    """The figures are those of the first guest, whose column the library's rows share."""
+    guests = [setting for setting in runs if is_counted(setting) and setting not in LIBRARY]
+    lines = [["Instructions", "Target", *PROVIDERS.values(),
+              *([setting.rpartition(" ")[0] for setting in guests] or [""])]]
+    for row in ROWS:
+        settings = [one for one in runs if is_counted(one) and row in rows_of(one)]
+        if any(row.metric in runs[one]["samples"] for one in settings):
+            cells = [row.title, target_cell(row),
+                     *(figure_cell(runs[settings[0]], row, provider) for provider in PROVIDERS),
+                     *(result_cell(one, runs[one], row) for one in settings)]
+            lines.append(cells + [""] * (len(lines[0]) - len(cells)))
+    return layout(lines)
 
 
 def everything(runs: dict[str, Run]) -> str:
-    parts = [details(name, run) for name, run in runs.items()]
-    clocks: dict[str, dict[str, Run]] = {}
-    for name, run in runs.items():
-        place, _, clock = name.rpartition(" ")
-        clocks.setdefault(clock, {})[place or clock] = run
-    for clock, group in clocks.items():
-        parts.append(f"Summary: {clock}")
-        if clock == "instructions":
-            parts += [ratios(group, COMPARISONS + WITHOUT_IDLING, judged=True), levels(group)]
-        else:
-            parts.append(ratios(group, COMPARISONS, judged=False))
-    return "\n\n".join(parts)
+    return "\n\n".join([*(details(setting, run) for setting, run in runs.items()),
+                        *[summary(runs)] * any(map(is_counted, runs))])

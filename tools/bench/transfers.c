@@ -6,13 +6,13 @@
 #include "datbench.h"
 
 #define WARM_UP		4
-/* Long enough for a provider's deferred work to end. */
+/* Long enough for a provider's own thread to have looked at the EVDs that fell idle. */
 #define SETTLE_US	100000
 
 static void set_up(struct channel *channel, const struct benchmark *self, int depth, int receives)
 {
 	meet();
-	channel_init(channel, self->size);
+	channel_init(channel, self->size, QUEUE_LENGTH);
 	channel->polling = self->polling;
 	channel_connect(channel, depth, receives);
 	rendezvous();
@@ -43,7 +43,7 @@ void run_ping_pong(const struct benchmark *self, int count)
 	report(self->name, stop_clock() / count);
 }
 
-static void stream(struct channel *channel, enum operation operation, int depth, int count)
+static void stream(struct channel *channel, enum transfer operation, int depth, int count)
 {
 	for (int posted = 0, done = 0; done < count; done++) {
 		for (; posted < count && posted - done < depth; posted++)
@@ -136,7 +136,6 @@ static void *take_turn(void *argument)
 		stream(&turn->channel, READ, 1, turn->count);
 		ping_pong(&turn->channel, turn->count);
 	}
-	usleep(SETTLE_US);
 	stop_clock();
 	return NULL;
 }
@@ -163,7 +162,7 @@ void run_threads(const struct benchmark *self, int count)
 
 	meet();
 	for (int i = 0; i < 2; i++) {
-		channel_init(&turns[i].channel, 8);
+		channel_init(&turns[i].channel, 8, QUEUE_LENGTH);
 		channel_connect(&turns[i].channel, 1, 1);
 		turns[i].count = count;
 	}

@@ -71,7 +71,7 @@ needed := $(or $(filter $(BUILD)/tests/$(suite),$(tests)), \
 	$(if $(filter rig,$(suite)),$(call guest_module,6.12)), \
 	$(if $(filter dapltctl,$(suite)),$(filter $(BUILD)/other-abi/%,$(tests))), \
 	$(if $(filter report,$(suite)),$(datbench) $(conformance)), \
-	$(if $(filter bench,$(suite)),$(datbench)), \
+	$(if $(filter bench,$(suite)),$(bench_programs)), \
 	$(if $(filter dat1-headers datconf headers stock load lint install,$(suite)),$(product)), \
 	$(tools) $(tests))
 

@@ -34,18 +34,21 @@ static bool is_rdma_netlink(int fd)
 	       protocol == NETLINK_RDMA;
 }
 
-/* libibverbs picks a provider by these two attributes of the device's uverbs node. */
+/* libibverbs picks a provider by two attributes of a uverbs node. rdma_cm's has only the second. */
 static void rename_driver(struct nlmsghdr *message)
 {
 	void *at = NLMSG_DATA(message), *end = (void *)message + message->nlmsg_len;
 	uint64_t abi_version = standin.model->abi_version;
+	bool uverbs = false;
 
 	while (at < end) {
 		struct nlattr *attribute = at;
 
-		if (attribute->nla_type == RDMA_NLDEV_ATTR_UVERBS_DRIVER_ID)
+		if (attribute->nla_type == RDMA_NLDEV_ATTR_UVERBS_DRIVER_ID) {
 			memcpy(at + NLA_HDRLEN, &standin.model->driver_id, sizeof(uint32_t));
-		if (attribute->nla_type == RDMA_NLDEV_ATTR_CHARDEV_ABI)
+			uverbs = true;
+		}
+		if (uverbs && attribute->nla_type == RDMA_NLDEV_ATTR_CHARDEV_ABI)
 			memcpy(at + NLA_HDRLEN, &abi_version, sizeof(abi_version));
 		at += NLA_ALIGN(attribute->nla_len);
 	}

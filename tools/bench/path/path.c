@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Counts the instructions of posts and polls on the path that an adapter's user runs, and
+ * prints "result NAME VALUE" lines. The device looks like mlx5, through the stand-in of the
+ * bypass suite, so no provider takes a software device's way. Both ends are in this process.
+ */
+#include <string.h>
+
+#include "bench/api.h"
+#include "path.h"
+#include "testing/bypass/standin/standin.h"
+
+#define DEPTH	64
+#define BATCH	32
+#define SIZE	8
+
+#define COUNTED(...) do { steps_start(); __VA_ARGS__; steps_stop(); } while (0)
+
+char *adapter;
+static struct channel client, server;
+static bool stubbed;
+
+/* The stand-in checks the queue entry that libmlx5 wrote, and completes it. */
+static void serve(const struct channel *channel, enum operation operation)
+{
+	struct work work = {
+		.operation = operation,
+		.count = 1,
+		.local = { { channel->local.virtual_address, SIZE, channel->local.lmr_context } },
+	};
+
+	if (operation == OP_WRITE) {
+		work.remote_address = channel->remote.virtual_address;
+		work.remote_key = channel->remote.rmr_context;
+	}
+	if (!stubbed)
+		standin_serve(&work);
+}
+
+static void post_write(void)
+{
+	COUNTED(post(&client, WRITE));
+	serve(&client, OP_WRITE);
+}
+
+static void dequeue(void *queue, bool wanted)
+{
+	bool found;
+
+	COUNTED(found = poll_queue(queue));
+	if (found != wanted)
+		errx(1, "%s: a completion is %s", adapter, found ? "unexpected" : "missing");
+}
+
+static void run_write(void)
+{
+	post_write();
+	dequeue(client.sent, true);
+}
+
+static void run_batch(void)
+{
+	for (int i = 0; i < BATCH; i++)
+		post_write();
+	for (int i = 0; i < BATCH; i++)
+		dequeue(client.sent, true);
+}
+
+static void run_empty(void)
+{
+	dequeue(client.sent, false);
+}
+
+static void run_message(void)
+{
+	COUNTED(post_receive(&server));
+	serve(&server, OP_RECEIVE);
+	COUNTED(post(&client, SEND));
+	serve(&client, OP_SEND);
+	dequeue(client.sent, true);
+	dequeue(server.received, true);
+}
+
+static void run_wait(void)
+{
+	post_write();
+	COUNTED(wait_on_queue(client.sent, DAT_TIMEOUT_INFINITE));
+}
+
+/* Enough rounds to go once round a queue, so that what is done only now and then counts too. */
+static const struct path {
+	const char *name;
+	void (*run)(void);
+	int rounds;
+} paths[] = {
+	{ "write", run_write, DEPTH },
+	{ "batch", run_batch, DEPTH / BATCH },
+	{ "empty", run_empty, 1 },
+	{ "message", run_message, DEPTH },
+	{ "wait", run_wait, DEPTH },
+	{}
+};
+
+static void open_channel(struct channel *channel, struct channel *peer)
+{
+	void *buffer = aligned_alloc(BUFFER_SIZE, BUFFER_SIZE);
+
+	if (!buffer)
+		err(1, "buffer");
+	channel->received = create_queue(QUEUE_LENGTH);
+	channel->sent = create_queue(QUEUE_LENGTH);
+	register_memory(buffer, SIZE, &channel->local, &peer->remote);
+	create_endpoint(channel, DEPTH);
+}
+
+static void connect_channels(void)
+{
+	struct sockaddr_in address;
+
+	use_adapter();
+	listen_somewhere(&address);
+	open_channel(&client, &server);
+	open_channel(&server, &client);
+	start_connect(&client, &address);
+	accept_request(&server);
+	await_established();
+	await_established();
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 3 || argc > 4 || (strcmp(argv[2], "stub") && strcmp(argv[2], "mlx5")))
+		errx(2, "usage: %s IA stub|mlx5 [CASE TO LIST THE INSTRUCTIONS OF]", argv[0]);
+	adapter = argv[1];
+	stubbed = !strcmp(argv[2], "stub");
+	standin_start(&standin_mlx5);
+	if (stubbed)
+		stubs_start();
+	connect_channels();
+
+	for (const struct path *path = paths; path->name; path++) {
+		double total = 0;
+
+		/* The first round binds symbols, and is not counted. */
+		path->run();
+		steps_take(false);
+		for (int i = 0; i < path->rounds; i++) {
+			path->run();
+			total += steps_take(!i && argv[3] && !strcmp(argv[3], path->name));
+		}
+		printf("result %s-%s %.1f\n", argv[2], path->name, total / path->rounds);
+	}
+	return 0;
+}
