@@ -66,7 +66,61 @@ static bool interface_by_gid(const char *device, unsigned int port, char interfa
 	return found;
 }
 
-/* RoCE and iWARP name a port's interface in its first GID; IPoIB shares its parent device. */
+static bool gid_read(const char *device, unsigned int port, unsigned int index,
+		     struct in6_addr *gid)
+{
+	char text[48];
+
+	return read_attribute(text, sizeof(text), RDMA_CLASS "/%s/ports/%u/gids/%u", device, port,
+			      index) && inet_pton(AF_INET6, text, gid) == 1;
+}
+
+/* A RoCE port's first GID ends as the MAC address of its interface does. */
+static bool interface_is_here(const char *device, unsigned int port, const char *interface)
+{
+	char mac[32], end[16];
+	struct in6_addr gid;
+
+	if (!gid_read(device, port, 0, &gid) || !IN6_IS_ADDR_LINKLOCAL(&gid))
+		return true;
+	snprintf(end, sizeof(end), "%02x:%02x:%02x", gid.s6_addr[13], gid.s6_addr[14],
+		 gid.s6_addr[15]);
+	return read_attribute(mac, sizeof(mac), "/sys/class/net/%s/address", interface) &&
+	       strstr(mac, end);
+}
+
+static bool gid_is_address(const struct in6_addr *gid, const struct sockaddr *socket_address)
+{
+	struct daplt_address address;
+
+	if (!address_from_socket(&address, socket_address))
+		return false;
+	if (address.family == AF_INET6)
+		return !memcmp(gid, address.bytes, sizeof(*gid));
+	return IN6_IS_ADDR_V4MAPPED(gid) && !memcmp(&gid->s6_addr[12], address.bytes, 4);
+}
+
+/* A RoCE port has a GID for each address of a macvlan, in whichever namespace that is. */
+static bool interface_by_address(const char *device, unsigned int port, char interface[IF_NAMESIZE])
+{
+	struct ifaddrs *all;
+	struct in6_addr gid;
+
+	*interface = '\0';
+	if (getifaddrs(&all))
+		return false;
+	for (unsigned int index = 0; !*interface && gid_read(device, port, index, &gid); index++)
+		for (struct ifaddrs *one = all; one && !*interface; one = one->ifa_next)
+			if (gid_is_address(&gid, one->ifa_addr))
+				snprintf(interface, IF_NAMESIZE, "%s", one->ifa_name);
+	freeifaddrs(all);
+	return *interface;
+}
+
+/*
+ * RoCE and iWARP name a port's interface in its first GID, though in a container that name
+ * means another interface or none. IPoIB shares its parent device.
+ */
 bool port_interface(const char *device, unsigned int port, char interface[IF_NAMESIZE])
 {
 	char path[PATH_MAX], number[16];
@@ -76,7 +130,8 @@ bool port_interface(const char *device, unsigned int port, char interface[IF_NAM
 
 	if (read_attribute(interface, IF_NAMESIZE, RDMA_CLASS "/%s/ports/%u/gid_attrs/ndevs/0",
 			   device, port))
-		return true;
+		return interface_is_here(device, port, interface) ||
+		       interface_by_address(device, port, interface);
 	snprintf(path, sizeof(path), RDMA_CLASS "/%s/device/net", device);
 	folder = opendir(path);
 	if (!folder)
