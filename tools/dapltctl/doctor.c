@@ -10,6 +10,7 @@
 #define MEMLOCK_USELESS	(256 << 10)
 #define MEMLOCK_LOW	(64 << 20)
 #define LINK_CURE	"check the cable, run ip link set IFACE up, or start a subnet manager"
+#define RXE_CURE	"run rdma link delete %s; rdma link add %s type rxe netdev %s"
 
 static const char *const level_names[] = { "ok", "note", "warning", "fault" };
 static unsigned int totals[LEVELS];
@@ -122,7 +123,12 @@ static void check_ports(void)
 	for (ssize_t i = 0; i < count; i++) {
 		char *subject = format("%s/%u", ports[i].device, ports[i].number);
 
-		if (found[i])
+		if (found[i] && rxe_is_dead(&ports[i]))
+			finding(FAULT, "port", subject, NULL,
+				"it connects nothing, as rxe does once its interface has been down",
+				format(RXE_CURE, ports[i].device, ports[i].device,
+				       ports[i].interface));
+		else if (found[i])
 			finding(OK, "port", subject, NULL,
 				format("%s, interface %s", found[i], ports[i].interface), NULL);
 		else

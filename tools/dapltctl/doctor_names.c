@@ -19,7 +19,7 @@
  * @line: its entry, or NULL for a built-in name
  * @found: what it is served from, or NULL if it cannot be opened
  * @fault: why not
- * @unused: that is because its device is absent, down or without an address
+ * @unused: that is because its device is absent, down, refused or without an address
  */
 struct trial {
 	const char *name;
@@ -113,7 +113,7 @@ static void try_daplt(struct trial *trial, const char *library, const char *para
 	trial->found = check_path(parameters, &trial->fault);
 	if (trial->found)
 		trial->found = format("%s%s", trial->found, settings);
-	trial->unused = trial->fault.error == ENETDOWN ||
+	trial->unused = trial->fault.error == ENETDOWN || trial->fault.error == ERROR_SIW ||
 			(trial->fault.error == EADDRNOTAVAIL && names_local_device(parameters));
 }
 

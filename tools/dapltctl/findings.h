@@ -17,4 +17,7 @@ char *check_path(const char *parameters, struct fault *fault);
 /* doctor_names.c */
 void check_names(const char *override, char **names);
 
+/* doctor_rxe.c */
+bool rxe_is_dead(const struct rdma_port *port);
+
 #endif

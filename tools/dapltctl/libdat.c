@@ -45,6 +45,7 @@ void load_libdat(void)
 	dat.ia_query = find("dat_ia_query");
 	dat.lmr_create = find("dat_lmr_create");
 	dat.psp_create = find("dat_psp_create");
+	dat.psp_create_any = find("dat_psp_create_any");
 	dat.pz_create = find("dat_pz_create");
 	dat.strerror = find("dat_strerror");
 }

@@ -30,6 +30,7 @@ struct libdat {
 	DAT_IA_QUERY_FUNC ia_query;
 	DAT_LMR_CREATE_FUNC lmr_create;
 	DAT_PSP_CREATE_FUNC psp_create;
+	DAT_PSP_CREATE_ANY_FUNC psp_create_any;
 	DAT_PZ_CREATE_FUNC pz_create;
 	uint32_t (*strerror)(DAT_RETURN result, const char **major, const char **minor);
 };
