@@ -33,6 +33,19 @@ static const char *const state_names[] = {
 	[DAPLT_EP_DISCONNECTED] = "DISCONNECTED",
 };
 
+static const char *const end_names[] = {
+	[DAPLT_END_LOCAL_DISCONNECT] = "local_disconnect",
+	[DAPLT_END_PEER_DISCONNECT] = "peer_disconnect",
+	[DAPLT_END_REJECTED] = "rejected",
+	[DAPLT_END_REFUSED] = "refused",
+	[DAPLT_END_UNREACHABLE] = "unreachable",
+	[DAPLT_END_TIMED_OUT] = "timed_out",
+	[DAPLT_END_LOCAL_ERROR] = "local_error",
+	[DAPLT_END_QP_ERROR] = "qp_error",
+	[DAPLT_END_PEER_SILENT] = "peer_silent",
+	[DAPLT_END_DEVICE_LOST] = "device_lost",
+};
+
 static const char *const type_names[] = {
 	[DAPLT_TYPE_PZ] = "PZ",
 	[DAPLT_TYPE_LMR] = "LMR",
@@ -57,6 +70,8 @@ static void show_object(const struct daplt_list_objects *object)
 	unsigned int capacity = object->out_capacity;
 	const char *state = object->out_state < ARRAY_SIZE(state_names) ?
 			    state_names[object->out_state] : "UNKNOWN";
+	const char *end = object->out_end < ARRAY_SIZE(end_names) ? end_names[object->out_end] :
+								    "unknown";
 
 	json_open(NULL, '{');
 	json_string("type", object->out_type < ARRAY_SIZE(type_names) ?
@@ -69,10 +84,11 @@ static void show_object(const struct daplt_list_objects *object)
 		json_address("local", &object->out_local);
 		break;
 	case DAPLT_TYPE_EP:
-		say("  EP   %-8u %s  local %s  remote %s  posts %u/%u", handle, state,
+		say("  EP   %-8u %s  local %s  remote %s  posts %u/%u%s%s", handle, state,
 		    address_text(&object->out_local, true), address_text(&object->out_remote, true),
-		    used, capacity);
+		    used, capacity, end ? "  end " : "", end ?: "");
 		json_string("state", state);
+		json_string("end", end);
 		json_address("local", &object->out_local);
 		json_address("remote", &object->out_remote);
 		break;
