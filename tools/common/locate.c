@@ -19,6 +19,7 @@
 #include "common/locate.h"
 
 #define FIX_ENTRY "correct the entry in dat.conf; dapltctl conf prints usable ones"
+#define ADD_INTERFACE "bring it up; InfiniBand needs ib_ipoib, and a container needs a macvlan"
 
 /* Reads the first line of a sysfs file, whose path is given as a format. */
 bool read_attribute(char *value, size_t size, const char *path, ...)
@@ -215,15 +216,17 @@ static int locate_port(const char *device, unsigned int port, struct daplt_addre
 		       struct fault *fault)
 {
 	char interface[IF_NAMESIZE], state[32];
+	int error;
 
 	if (!read_attribute(state, sizeof(state), RDMA_CLASS "/%s/ports/%u/state", device, port))
 		return set_fault(fault, ERROR_NO_DEVICE, FIX_ENTRY, "RDMA device %s has no port %u",
 				 device, port);
-	if (!port_interface(device, port, interface))
-		return set_fault(fault, EADDRNOTAVAIL,
-				 "bring its interface up; InfiniBand needs the module ib_ipoib",
+	error = port_interface(device, port, interface) ? interface_address(interface, address) :
+							  ENODEV;
+	if (error == ENODEV)
+		return set_fault(fault, EADDRNOTAVAIL, ADD_INTERFACE,
 				 "port %u of %s has no network interface", port, device);
-	return interface_check(interface, interface_address(interface, address), address, fault);
+	return interface_check(interface, error, address, fault);
 }
 
 /* A host's own name often resolves to loopback as well, and most DAT programs expect IPv4. */

@@ -30,7 +30,7 @@ static bool request_is_lost(void)
 	       !dat.pz_create(ia, &pz) && !dat.evd_create(ia, 4, DAT_HANDLE_NULL, flags, &evd) &&
 	       !dat.psp_create_any(ia, &qualifier, evd, DAT_PSP_CONSUMER_FLAG, &psp) &&
 	       !dat.ep_create(ia, pz, evd, evd, evd, NULL, &ep) &&
-	       !dat.ep_connect(ep, (DAT_IA_ADDRESS_PTR)&own, qualifier, REQUEST_TIMEOUT_US, 0, NULL,
+	       !dat.ep_connect(ep, (void *)&own, qualifier, REQUEST_TIMEOUT_US, 0, NULL,
 			       DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG) &&
 	       !dat.evd_wait(evd, DAT_TIMEOUT_INFINITE, 1, &event, &more) &&
 	       event.event_number != DAT_CONNECTION_REQUEST_EVENT;
