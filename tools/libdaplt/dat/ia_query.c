@@ -102,14 +102,19 @@ static uint64_t less_spare(uint64_t limit, uint64_t spare)
 	return limit - MIN(limit / 2, spare);
 }
 
-/* How many objects with @each mappings the process has room for. */
-static uint64_t mappings_allow(unsigned int each)
+static uint64_t mappings_spare(void)
 {
 	char text[32];
 
-	if (!each || !read_attribute(text, sizeof(text), "/proc/sys/vm/max_map_count"))
+	if (!read_attribute(text, sizeof(text), "/proc/sys/vm/max_map_count"))
 		return INT_MAX;
-	return less_spare(strtoull(text, NULL, 10), 4096) / each;
+	return less_spare(strtoull(text, NULL, 10), 4096);
+}
+
+/* How many objects with @each mappings the process has room for. */
+static uint64_t mappings_allow(uint64_t spare, unsigned int each)
+{
+	return each ? spare / each : INT_MAX;
 }
 
 /* Even a small LMR can pin two pages. */
@@ -134,19 +139,20 @@ static void ia_describe_counts(struct ia *ia, DAT_IA_ATTR *to)
 	uint64_t objects = less_spare(ia->attr.max_objects, 16);
 	/* Each queue of rxe and siw is a mapping. */
 	unsigned int queue = ia->context->driver != DRIVER_ADAPTER;
+	uint64_t mappings = mappings_spare(), pinnable = memlock_allows();
 	struct rlimit files = { RLIM_INFINITY };
 
 	getrlimit(RLIMIT_NOFILE, &files);
-	to->max_eps = MIN(MIN(less_spare(has->max_qp, 16), mappings_allow(2 * queue)),
+	to->max_eps = MIN(MIN(less_spare(has->max_qp, 16), mappings_allow(mappings, 2 * queue)),
 			  MIN(objects, records));
-	to->max_evds = MIN(MIN(less_spare(has->max_cq, 16), mappings_allow(1 + queue)),
+	to->max_evds = MIN(MIN(less_spare(has->max_cq, 16), mappings_allow(mappings, 1 + queue)),
 			   MIN(MIN(objects, records / 32), less_spare(files.rlim_cur, 32)));
 	to->max_pzs = MIN(less_spare(has->max_pd, 16), records);
 	to->max_lmrs = MIN(less_spare(has->max_mr, 16), records);
-	to->max_lmrs = MIN((uint64_t)to->max_lmrs, memlock_allows());
+	to->max_lmrs = MIN((uint64_t)to->max_lmrs, pinnable);
 	to->max_rmrs = limits_of(ia)->caps & CAP_PZ_WINDOW ? MIN((uint64_t)has->max_mw, records) :
 							     (uint64_t)to->max_lmrs / 2;
-	to->max_srqs = MIN(MIN((uint64_t)has->max_srq, records), mappings_allow(queue));
+	to->max_srqs = MIN(MIN((uint64_t)has->max_srq, records), mappings_allow(mappings, queue));
 	to->max_ep_per_srq = to->max_srqs ? to->max_eps : 0;
 }
 

@@ -14,6 +14,8 @@
 #include "verbs/rxe.h"
 #include "verbs/siw.h"
 
+static LIST_HEAD(, context) open_contexts;
+
 /* Turns the @error of a verb, which may be 0, into one of ours. Says what an unusual one was. */
 int verbs_error(const struct context *context, const char *call, int error)
 {
@@ -90,24 +92,40 @@ static int context_find_limits(struct context *context)
 	return port_watch_link(context);
 }
 
+/* Listing the devices costs more than opening one. */
+static struct ibv_device *context_find_open_device(int index)
+{
+	const struct context *context;
+
+	LIST_FOREACH(context, &open_contexts, link)
+		if (ibv_get_device_index(context->ibv->device) == index)
+			return context->ibv->device;
+	return NULL;
+}
+
 static int context_open_device(struct context *context, const struct daplt_ia_attr *attr,
 			       struct fault *fault)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL), **device = devices;
-	bool found;
+	struct ibv_device *found = context_find_open_device(attr->index), **devices = NULL;
 	int error;
 
-	if (!devices)
-		return errno_fault(fault, errno, "list the RDMA devices");
-	while (*device && ibv_get_device_index(*device) != (int)attr->index)
-		device++;
-	found = *device;
-	context->ibv = found ? ibv_open_device(*device) : NULL;
+	if (!found) {
+		devices = ibv_get_device_list(NULL);
+		if (!devices)
+			return errno_fault(fault, errno, "list the RDMA devices");
+	}
+	for (int i = 0; !found && devices[i]; i++)
+		if (ibv_get_device_index(devices[i]) == (int)attr->index)
+			found = devices[i];
+	context->ibv = found ? ibv_open_device(found) : NULL;
 	error = errno;
-	ibv_free_device_list(devices);
+	if (devices)
+		ibv_free_device_list(devices);
 
-	if (context->ibv)
+	if (context->ibv) {
+		LIST_INSERT_HEAD(&open_contexts, context, link);
 		return 0;
+	}
 	if (found ? !!error_limit(error) : error == EMFILE)
 		return uverbs_open_fault(error, fault);
 	if (uverbs_check_node(attr->device, fault))
@@ -148,8 +166,10 @@ int context_open(const struct daplt_ia_attr *attr, const struct ia_options *opti
 void context_stop(struct context *context)
 {
 	guard(&fork_lock);
-	if (context->ibv)
-		ibv_close_device(context->ibv);
+	if (!context->ibv)
+		return;
+	LIST_REMOVE(context, link);
+	ibv_close_device(context->ibv);
 	context->ibv = NULL;
 	if (context->link_fd >= 0)
 		close(context->link_fd);

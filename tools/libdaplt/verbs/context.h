@@ -63,6 +63,7 @@ struct context_ops {
 /**
  * struct context - an open device
  * @ibv: the verbs context
+ * @link: in the list of those that have one; under the fork lock
  * @refs: by its IA, and by each PD and set of CQs
  * @owner: the IA, which outlives it
  * @ops: the owner's
@@ -84,6 +85,8 @@ struct context_ops {
  */
 struct context {
 	struct ibv_context *ibv;
+
+	LIST_ENTRY(context) link;
 	struct refs refs;
 	struct object *owner;
 	const struct context_ops *ops;
