@@ -12,6 +12,14 @@ struct mutex fork_lock;	/* see object.h */
 static struct mutex list_lock;
 static struct object_list owners = TAILQ_HEAD_INITIALIZER(owners);
 
+/* Zeroed memory that shares no cache line with what another thread may use. */
+void *calloc_lines(size_t size)
+{
+	void *memory = aligned_alloc(CACHE_LINE, roundup(size, CACHE_LINE));
+
+	return memory ? memset(memory, 0, size) : NULL;
+}
+
 static struct owner *owner_of(struct ia *ia)
 {
 	return (struct owner *)ia;

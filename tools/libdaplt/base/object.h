@@ -116,6 +116,7 @@ struct owner {
 	struct object_list objects;
 };
 
+void *calloc_lines(size_t size);
 void *object_new(struct kind *kind, struct ia *ia);
 void *object_new_owner(struct kind *kind, const DAT_PROVIDER *provider);
 void object_publish(struct object *object, DAT_HANDLE *handle);

@@ -3,8 +3,8 @@
  * An EVD's completion queues.
  *
  * A work queue reserves its whole depth in a CQ when it is created, and the EVD
- * gains a larger CQ when none has room. So no CQ can overrun, and none depends
- * on the EVD's length.
+ * gains a larger CQ when none has room. So no CQ can overrun, whatever the EVD's
+ * length. That is only a hint for the first, which then often stays the only one.
  *
  * A CQ is armed, or has an event in the channel. The module counts those, so the
  * channel is read only by a thread that is about to sleep.
@@ -20,13 +20,14 @@
 
 /* Drivers round one more than this up to a power of two. */
 #define MIN_SIZE	255U
+#define MAX_HINT	32767U
 #define GROWTH		4
 
 /* Under the fork lock. */
 int cq_set_create(struct context *context, struct object *owner, struct event_queue *events,
 		  struct cq_set **result)
 {
-	struct cq_set *set = calloc(1, sizeof(*set));
+	struct cq_set *set = calloc_lines(sizeof(*set));
 	int error;
 
 	if (!set)
@@ -139,7 +140,7 @@ static int cq_create(struct cq_set *set, uint32_t size, bool solicited, struct s
 	static unsigned int next_vector;
 	struct ibv_context *ibv = set->context->ibv;
 	unsigned int vector = __atomic_fetch_add(&next_vector, 1, __ATOMIC_RELAXED);
-	struct cq *cq = calloc(1, sizeof(*cq));
+	struct cq *cq = calloc_lines(sizeof(*cq));
 	int error;
 
 	if (!cq)
@@ -183,7 +184,7 @@ static int cq_find_room(struct cq_set *set, uint32_t entries, bool solicited, st
 		}
 		size = MAX(size, (cq->size + 1) * GROWTH - 1);
 	}
-	while (size < entries)
+	while (size < MAX(entries, MIN(set->events->length - 1, MAX_HINT)))
 		size = 2 * size + 1;
 	return cq_create(set, srq ? srq->capacity : MIN(size, most), solicited, srq, result);
 }
