@@ -13,7 +13,7 @@
  * @ring: the module's events
  * @cqs: or NULL, if it takes no completions
  * @plain: their current one, if the next event can only come from them or the ring, and
- *	no waiter or CNO is to hear of it. evd_show() forgets it, and a dequeue sets it.
+ *	no waiter or CNO is to hear of it. evd_show() forgets it, and taking an event sets it.
  * @has_waiter: a thread in dat_evd_wait() has started to sleep
  * @threshold: that thread's
  * @unwaitable: as the consumer set it

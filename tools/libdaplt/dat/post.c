@@ -97,28 +97,52 @@ DAT_RETURN post_any(struct ep *ep, DAT_COUNT segments, const DAT_LMR_TRIPLET *lo
 }
 
 /* Each caller is flattened, which leaves only the steps that its kind of transfer needs. */
-static inline DAT_RETURN post_transfer(enum event_type type, struct ep *ep, DAT_COUNT segments,
-				       const DAT_LMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
-				       const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags)
+static inline DAT_RETURN post_plain(enum event_type type, struct ep *ep, DAT_COUNT segments,
+				    const DAT_LMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
+				    const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags)
 {
 	uint32_t plain_flags = type == EVENT_RECV ? 0 : DAT_COMPLETION_SUPPRESS_FLAG;
 	struct plain_post plain;
 	struct post post;
 	struct qp *qp;
 
-	if (unlikely(segments != 1) || unlikely(!local) || unlikely(flags & ~plain_flags) ||
-	    !is_kind(ep, &ep_kind) || unlikely(!mutex_trylock(&ep->base.lock)))
+	if (unlikely(!local) || unlikely(flags & ~plain_flags) || !is_kind(ep, &ep_kind) ||
+	    unlikely(!mutex_trylock(&ep->base.lock)))
 		return post_any(ep, segments, local, cookie, remote,
 				(struct post_kind){ flags, type, false });
-	post_init(&post, type, 1, local, cookie, flags & plain_flags);
+	post_init(&post, type, segments, local, cookie, flags & plain_flags);
 	qp = likely(object_live(&ep->base)) ? ep->qp : NULL;
 	if (unlikely(!qp) || unlikely(!qp_prepare_plain(qp, &post, remote, &plain)))
-		return post_any(ep, 1, local, cookie, remote,
+		return post_any(ep, segments, local, cookie, remote,
 				(struct post_kind){ post.flags, type, true });
 	post_count(ep, &post, post_counters[type]);
 	qp_submit_plain(qp, &post, &plain);
 	mutex_unlock(&ep->base.lock);
 	return DAT_SUCCESS;
+}
+
+static noinline __flatten
+DAT_RETURN post_vector(struct ep *ep, DAT_COUNT segments, const DAT_LMR_TRIPLET *local,
+		       DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote, struct post_kind kind)
+{
+	if (segments < 1 || kind.type == EVENT_READ)
+		return post_any(ep, segments, local, cookie, remote, kind);
+	if (kind.type == EVENT_WRITE)
+		return post_plain(EVENT_WRITE, ep, segments, local, cookie, remote, kind.flags);
+	if (kind.type == EVENT_SEND)
+		return post_plain(EVENT_SEND, ep, segments, local, cookie, NULL, kind.flags);
+	return post_plain(EVENT_RECV, ep, segments, local, cookie, NULL, kind.flags);
+}
+
+/* With one segment there is no loop, and few registers to save. */
+static inline DAT_RETURN post_transfer(enum event_type type, struct ep *ep, DAT_COUNT segments,
+				       const DAT_LMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
+				       const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags)
+{
+	if (likely(segments == 1))
+		return post_plain(type, ep, 1, local, cookie, remote, flags);
+	return post_vector(ep, segments, local, cookie, remote,
+			   (struct post_kind){ flags, type, false });
 }
 
 __flatten

@@ -78,7 +78,7 @@ static inline void evd_find_plain(struct evd *evd)
 	evd->plain = evd->cqs && !evd->queue.count && !evd->cno ? evd->cqs->current : NULL;
 }
 
-/* This and the next two take a locked EVD, and unlock it. */
+/* This and the next four take a locked EVD, and unlock it. */
 static noinline __flatten DAT_RETURN evd_dequeue_any(struct evd *locked, DAT_EVENT *event)
 {
 	struct evd *held __held = NULL;
@@ -116,17 +116,32 @@ static noinline __flatten DAT_RETURN evd_dequeue_any(struct evd *locked, DAT_EVE
 	return DAT_SUCCESS;
 }
 
-static inline DAT_RETURN evd_dequeue_from(struct evd *evd, DAT_EVENT *event, struct cq *cq)
+static inline DAT_RETURN evd_dequeue_slot(struct evd *evd, DAT_EVENT *event, struct cq *cq,
+					  struct slot *slot)
 {
-	struct slot *slot = cq_peek_plain(cq);
-
-	if (unlikely(!slot))
-		return evd_dequeue_any(evd, event);
 	event_translate_plain(evd, slot, event);
 	cq_retire_plain(cq, slot);
 	evd->plain_dequeues++;
 	mutex_unlock(&evd->base.lock);
 	return DAT_SUCCESS;
+}
+
+static noinline __flatten DAT_RETURN evd_dequeue_skipping(struct evd *evd, DAT_EVENT *event,
+							  struct cq *cq)
+{
+	struct slot *slot;
+
+	cq_skip_suppressed(cq);
+	slot = cq->left ? cq_peek_plain(cq) : NULL;
+	return slot ? evd_dequeue_slot(evd, event, cq, slot) : evd_dequeue_any(evd, event);
+}
+
+static inline DAT_RETURN evd_dequeue_from(struct evd *evd, DAT_EVENT *event, struct cq *cq)
+{
+	struct slot *slot = cq_peek_plain(cq);
+
+	return likely(slot) ? evd_dequeue_slot(evd, event, cq, slot) :
+			      evd_dequeue_skipping(evd, event, cq);
 }
 
 static noinline __flatten DAT_RETURN evd_dequeue_polling(struct evd *evd, DAT_EVENT *event,
@@ -243,6 +258,23 @@ static noinline DAT_RETURN evd_wait_failed(struct evd *evd, int error, DAT_COUNT
 	return from_errno(error);
 }
 
+/* Takes the EVD's event, if it has exactly one and that is plain. A wait must count the rest. */
+static inline __flatten bool evd_take_only_event(struct evd *evd, DAT_EVENT *event)
+{
+	struct cq *cq = evd->plain;
+	struct slot *slot;
+
+	if (!cq || cq->left || cq->sibling != cq || unlikely(ring_count(evd->ring)))
+		return false;
+	evd_show_poll(evd);
+	slot = cq_fetch_next(cq) && cq->left == 1 ? cq_peek_plain(cq) : NULL;
+	if (!slot)
+		return false;
+	event_translate_plain(evd, slot, event);
+	cq_retire_plain(cq, slot);
+	return true;
+}
+
 DAT_RETURN evd_wait(DAT_EVD_HANDLE handle, DAT_TIMEOUT timeout, DAT_COUNT threshold,
 		    DAT_EVENT *event, DAT_COUNT *more)
 {
@@ -264,6 +296,10 @@ DAT_RETURN evd_wait(DAT_EVD_HANDLE handle, DAT_TIMEOUT timeout, DAT_COUNT thresh
 		return evd_wait_failed(evd, evd->unwaitable ? EBADFD : EBUSY, more);
 
 	evd->counters[DCNT_EVD_WAIT]++;
+	if (threshold == 1 && evd_take_only_event(evd, event)) {
+		*more = 0;
+		return DAT_SUCCESS;
+	}
 	if (evd->queue.count < (uint32_t)threshold || unlikely(ring_count(evd->ring))) {
 		held = object_ref(&evd->base);
 		error = evd_await(evd, timeout, threshold, &slept);
@@ -272,6 +308,7 @@ DAT_RETURN evd_wait(DAT_EVD_HANDLE handle, DAT_TIMEOUT timeout, DAT_COUNT thresh
 			return evd_wait_failed(evd, error, more);
 	}
 	evd_take(evd, event);
+	evd_find_plain(evd);
 	*more = evd->queue.count;
 	return DAT_SUCCESS;
 }

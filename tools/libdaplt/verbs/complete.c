@@ -260,25 +260,27 @@ struct cq *cq_fetch_next(struct cq *current)
 	return NULL;
 }
 
-/* The slot of the next completion in the batch, with its length, if that is plain; or NULL. */
-struct slot *cq_peek_plain(const struct cq *cq)
+/* The slot of the batch's next completion, if that is a success, in turn, from @state. */
+static inline struct slot *cq_peek(const struct cq *cq, enum slot_state state)
 {
 	const struct ibv_wc *wc = cq->next;
 	struct slot *slot = to_pointer(wc->wr_id);
-	struct work_queue *queue;
 
 	if (unlikely(wc->status != IBV_WC_SUCCESS) || unlikely(!slot) ||
-	    unlikely(wc->wr_id & SRQ_ID))
+	    unlikely(wc->wr_id & SRQ_ID) || unlikely(load_acquire(slot->state) != state))
 		return NULL;
-	if (unlikely(load_acquire(slot->state) != SLOT_PLAIN))
-		return NULL;
-	queue = slot->queue;
-	if (unlikely(queue->cq != cq) || unlikely(queue->oldest != slot))
-		return NULL;
-	if (slot->event.type == EVENT_RECV) {
-		if (unlikely(wc->wc_flags & ~IBV_WC_GRH))
+	return likely(slot->queue->cq == cq) && likely(slot->queue->oldest == slot) ? slot : NULL;
+}
+
+/* That slot, with its length, if the completion is plain; or NULL. */
+struct slot *cq_peek_plain(const struct cq *cq)
+{
+	struct slot *slot = cq_peek(cq, SLOT_PLAIN);
+
+	if (likely(slot) && slot->event.type == EVENT_RECV) {
+		if (unlikely(cq->next->wc_flags & ~IBV_WC_GRH))
 			return NULL;
-		slot->event.length = wc->byte_len;
+		slot->event.length = cq->next->byte_len;
 	}
 	return slot;
 }
@@ -289,6 +291,14 @@ void cq_retire_plain(struct cq *cq, struct slot *slot)
 	cq->next++;
 	cq->left--;
 	queue_release(slot->queue, slot);
+}
+
+void cq_skip_suppressed(struct cq *cq)
+{
+	struct slot *slot;
+
+	while (cq->left && (slot = cq_peek(cq, SLOT_SUPPRESSED)))
+		cq_retire_plain(cq, slot);
 }
 
 void cq_set_poll(struct cq_set *set)

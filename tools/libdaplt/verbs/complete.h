@@ -9,6 +9,7 @@ void cq_poll(struct cq *cq);
 void cq_set_poll(struct cq_set *set);
 struct cq *cq_fetch_next(struct cq *current);
 struct slot *cq_peek_plain(const struct cq *cq);
+void cq_skip_suppressed(struct cq *cq);
 void cq_retire_plain(struct cq *cq, struct slot *slot);
 void queue_retire(struct work_queue *queue);
 void qp_read_completion(struct qp *qp, const struct ibv_wc *wc, struct event *event);

@@ -5,9 +5,9 @@
  * Whatever a driver would refuse is refused here first, because a refused work
  * request can wedge siw's send queue.
  *
- * Most posts are plain: a send, write, read or receive of one segment, on a connected
- * QP that has room. qp_prepare_plain() takes those through the same steps, but calls
- * nothing, and leaves any other post, or any error, to the rest.
+ * Most posts are plain: a send, write, read or receive with no flag but SUPPRESS, on a
+ * connected QP that has room. qp_prepare_plain() takes those through the same steps,
+ * but calls nothing, and leaves any other post, or any error, to the rest.
  */
 #include <limits.h>
 
@@ -200,6 +200,14 @@ static inline void qp_submit(struct qp *qp, struct ibv_send_wr *wr, bool bind)
 		qp_post_failed(wr->wr_id, "ibv_post_send", error);
 }
 
+static inline enum slot_state request_state(const struct slot *slot)
+{
+	if (slot->event.type > EVENT_READ || slot->parts > 1 ||
+	    slot->flags & DAT_COMPLETION_UNSIGNALLED_FLAG)
+		return SLOT_POSTED;
+	return slot->flags & DAT_COMPLETION_SUPPRESS_FLAG ? SLOT_SUPPRESSED : SLOT_PLAIN;
+}
+
 /* Makes a request outstanding. Without @wr it only keeps its place in the queue. */
 void queue_commit(struct work_queue *queue, struct slot *slot, struct ibv_send_wr *wr)
 {
@@ -208,7 +216,7 @@ void queue_commit(struct work_queue *queue, struct slot *slot, struct ibv_send_w
 		return;
 	}
 	wr->wr_id = to_u64(slot);
-	queue_publish(queue, slot, SLOT_POSTED);
+	queue_publish(queue, slot, request_state(slot));
 	qp_submit(queue->qp, wr, wr->opcode == IBV_WR_BIND_MW);
 }
 
@@ -476,40 +484,55 @@ static inline bool queue_renew_credit(const struct qp *qp, struct work_queue *qu
 	return queue->credit;
 }
 
-/*
- * @post has one segment, and @remote if it needs one. Returns false, having changed nothing
- * that matters, unless it is plain and sound. Else qp_submit_plain() must follow.
- */
-bool qp_prepare_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *remote,
-		      struct plain_post *plain)
+/* As segments_translate(), for one segment that is not empty. Returns false if that would fail. */
+static inline bool queue_translate_plain(const struct qp *qp, struct work_queue *queue,
+					 const DAT_LMR_TRIPLET *segment, uint32_t rights,
+					 struct ibv_sge *sge)
 {
-	bool receive = post->type == EVENT_RECV;
-	struct work_queue *queue = receive ? &qp->rq : &qp->sq;
-	const DAT_LMR_TRIPLET *segment = post->local;
 	const struct region *region = queue->region;
-	struct slot *slot;
 
-	if (unlikely(queue->mode != QUEUE_OPEN) ||
-	    (unlikely(!queue->credit) && !queue_renew_credit(qp, queue, receive)))
-		return false;
 	if (unlikely(!region_is(region, qp->pd, segment->lmr_context))) {
 		region = region_table_find(&qp->context->regions, segment->lmr_context);
 		if (!region || region->pd != qp->pd)
 			return false;
 		queue->region = region;
 	}
-	post->length = segment->segment_length;
-	plain->sge.addr = segment->virtual_address;
-	plain->sge.length = post->length;
-	plain->sge.lkey = segment->lmr_context;
-	if (unlikely((int32_t)post->length <= 0) ||
-	    unlikely(region_allows(region, segment, post_rights(qp, post))))
+	sge->addr = segment->virtual_address;
+	sge->length = segment->segment_length;
+	sge->lkey = segment->lmr_context;
+	return likely((int32_t)sge->length > 0) && likely(!region_allows(region, segment, rights));
+}
+
+/*
+ * @post has a segment, or for any but a read more than one, and @remote if it needs that. Returns
+ * false, having posted nothing, unless it is plain and sound. Else qp_submit_plain() must follow.
+ */
+bool qp_prepare_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *remote,
+		      struct plain_post *plain)
+{
+	bool receive = post->type == EVENT_RECV;
+	struct work_queue *queue = receive ? &qp->rq : &qp->sq;
+	struct slot *slot;
+
+	if (unlikely(queue->mode != QUEUE_OPEN) ||
+	    (unlikely(!queue->credit) && !queue_renew_credit(qp, queue, receive)))
 		return false;
+	if (post->count > 1 && post->count > queue->segments)
+		return false;
+	post->length = 0;
+	for (uint32_t i = 0; i < post->count; i++) {
+		if (!queue_translate_plain(qp, queue, &post->local[i], post_rights(qp, post),
+					   &plain->sges[i]))
+			return false;
+		post->length += plain->sges[i].length;
+		if (unlikely(post->length > INT_MAX))
+			return false;
+	}
 	if (!receive) {
 		if (remote)
 			post->remote = *remote;
-		plain->wr.num_sge = 1;
-		request_init(&plain->wr, post, &plain->sge);
+		plain->wr.num_sge = post->count;
+		request_init(&plain->wr, post, plain->sges);
 		if (unlikely(request_build(qp, post, &plain->wr) || !post->length))
 			return false;
 	}
@@ -519,7 +542,7 @@ bool qp_prepare_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *r
 	slot->event.length = post->length;
 	plain->wr.wr_id = to_u64(slot);
 	if (unlikely(post->flags))
-		queue_publish(queue, slot, SLOT_POSTED);
+		queue_publish(queue, slot, SLOT_SUPPRESSED);
 	else
 		queue_publish(queue, slot, SLOT_PLAIN);
 	return true;
@@ -528,7 +551,7 @@ bool qp_prepare_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *r
 void qp_submit_plain(struct qp *qp, const struct post *post, struct plain_post *plain)
 {
 	if (post->type == EVENT_RECV)
-		qp_submit_receive(qp, to_pointer(plain->wr.wr_id), &plain->sge, 1);
+		qp_submit_receive(qp, to_pointer(plain->wr.wr_id), plain->sges, post->count);
 	else
 		qp_submit(qp, &plain->wr, false);
 }

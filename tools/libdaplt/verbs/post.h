@@ -45,8 +45,8 @@ static inline int post_count_error(const struct post *post)
 
 /* A plain post that is outstanding, and that the device has yet to be given. */
 struct plain_post {
-	struct ibv_sge sge;
 	struct ibv_send_wr wr;
+	struct ibv_sge sges[MAX_SEGMENTS];
 };
 
 bool qp_prepare_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *remote,

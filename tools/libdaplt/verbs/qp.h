@@ -16,6 +16,7 @@ enum slot_state {
 	SLOT_PARKED,	/* outstanding, but the device does not have it */
 	SLOT_POSTED,
 	SLOT_PLAIN,	/* posted; if it succeeds in its turn, there is only its event to report */
+	SLOT_SUPPRESSED,	/* likewise, and there is not even that */
 	SLOT_DONE,	/* to be reported, once it is the oldest */
 };
 
@@ -211,14 +212,14 @@ static inline bool slot_is_posted(const struct slot *slot)
 {
 	uint8_t state = load_acquire(slot->state);
 
-	return state == SLOT_POSTED || state == SLOT_PLAIN;
+	return state >= SLOT_POSTED && state <= SLOT_SUPPRESSED;
 }
 
 /* Under the EVD's lock: something waits for the post before @slot, which is outstanding. */
 static inline void queue_await_previous(const struct work_queue *queue, struct slot *slot)
 {
 	slot = (slot == queue->slots ? queue->end : slot) - 1;
-	if (slot->state == SLOT_PLAIN)
+	if (slot->state == SLOT_PLAIN || slot->state == SLOT_SUPPRESSED)
 		slot->state = SLOT_POSTED;
 }
 

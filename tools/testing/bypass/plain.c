@@ -11,7 +11,7 @@
 static struct pair ends;
 static struct node *const client = &ends.client, *const server = &ends.server;
 
-/* Waits would take every completion the long way. */
+/* A wait would take several completions the long way. */
 static DAT_EVENT poll_event(DAT_EVD_HANDLE evd)
 {
 	DAT_EVENT event;
@@ -99,7 +99,7 @@ TEST(soft_plain_post_checks_its_lmr)
 	poll_write(3);
 }
 
-/* Posts of one segment and of two draw on the same room. */
+/* Plain posts and an empty one, which is not plain, draw on the same room. */
 TEST(soft_plain_posts_fill_a_queue_exactly)
 {
 	DAT_LMR_TRIPLET two[2];
@@ -108,7 +108,8 @@ TEST(soft_plain_posts_fill_a_queue_exactly)
 	two[0] = local_segment(&server->buffer, 0, SIZE);
 	two[1] = local_segment(&server->buffer, SIZE, SIZE);
 	for (int i = 0; i < EP_DEPTH; i++)
-		EXPECT_OK(dat_ep_post_recv(ends.server_ep, i == 1 ? 2 : 1, two, cookie(i), 0));
+		EXPECT_OK(dat_ep_post_recv(ends.server_ep, i == SIZE ? 0 : 1 + i % 2, two,
+					   cookie(i), 0));
 	EXPECT_RET(post_recv(ends.server_ep, two[0], 0), DAT_INSUFFICIENT_RESOURCES);
 	poll_nothing(server->recv_evd);
 	for (int i = 0; i < EP_DEPTH; i++) {
@@ -121,6 +122,29 @@ TEST(soft_plain_posts_fill_a_queue_exactly)
 		EXPECT_EQ(dto.transfered_length, i % SIZE);
 		EXPECT_EQ(dto.operation, DAT_DTO_RECEIVE);
 	}
+}
+
+TEST(soft_plain_suppressed_posts_give_their_room_back)
+{
+	DAT_LMR_TRIPLET two[2];
+	DAT_RMR_TRIPLET remote;
+
+	start_polling();
+	fill_pattern(client->buffer.data, SIZE, 1);
+	two[0] = local_segment(&client->buffer, 0, 1);
+	two[1] = local_segment(&client->buffer, 1, SIZE - 1);
+	remote = remote_segment(&server->buffer, KIB, SIZE);
+	for (int i = 1; i <= 2 * EP_DEPTH; i++) {
+		EXPECT_OK(dat_ep_post_rdma_write(ends.client_ep, 2, two, cookie(i), &remote,
+						 i % BURST ? DAT_COMPLETION_SUPPRESS_FLAG : 0));
+		if (!(i % BURST))
+			poll_write(i);
+	}
+	poll_nothing(client->request_evd);
+	EXPECT_SOON(!memcmp(server->buffer.data + KIB, client->buffer.data, SIZE));
+	two[1].segment_length = client->buffer.length;
+	EXPECT_RET(dat_ep_post_rdma_write(ends.client_ep, 2, two, cookie(0), &remote, 0),
+		   DAT_INVALID_PARAMETER);
 }
 
 /* The read's data arrives only once the writes before it have completed. */
