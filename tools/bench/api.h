@@ -29,6 +29,7 @@ struct channel {
 	DAT_LMR_TRIPLET local;
 	DAT_RMR_TRIPLET remote;
 	bool polling;
+	bool gathers;
 };
 
 /* The program's: a name in dat.conf, or for verbs.c a network interface. */
@@ -55,7 +56,20 @@ void start_disconnect(struct channel *channel);
 void await_disconnected(void);
 
 void post(struct channel *channel, enum transfer operation);
+/* A write of the buffer's two halves, and one whose success is not reported. */
+void post_gathering(struct channel *channel);
+void post_suppressed(struct channel *channel);
 void post_receive(struct channel *channel);
+
+static inline DAT_LMR_TRIPLET channel_half(const struct channel *channel, int which)
+{
+	DAT_LMR_TRIPLET half = channel->local;
+
+	half.segment_length /= 2;
+	half.virtual_address += which * half.segment_length;
+	return half;
+}
+
 /* Each takes one successful completion from @queue, or returns false. */
 bool poll_queue(void *queue);
 bool wait_on_queue(void *queue, DAT_TIMEOUT timeout);

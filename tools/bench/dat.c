@@ -118,7 +118,7 @@ void create_endpoint(struct channel *channel, int depth)
 		.max_recv_dtos = depth,
 		.max_request_dtos = depth,
 		.max_recv_iov = 1,
-		.max_request_iov = 1,
+		.max_request_iov = channel->gathers ? 2 : 1,
 		.max_rdma_read_in = READ_DEPTH,
 		.max_rdma_read_out = READ_DEPTH,
 	};
@@ -192,6 +192,22 @@ void post(struct channel *channel, enum transfer operation)
 	else
 		CHECK(dat_ep_post_rdma_read(channel->ep, 1, &channel->local, cookie,
 					    &channel->remote, 0));
+}
+
+void post_gathering(struct channel *channel)
+{
+	DAT_LMR_TRIPLET halves[] = { channel_half(channel, 0), channel_half(channel, 1) };
+	DAT_DTO_COOKIE cookie = {};
+
+	CHECK(dat_ep_post_rdma_write(channel->ep, 2, halves, cookie, &channel->remote, 0));
+}
+
+void post_suppressed(struct channel *channel)
+{
+	DAT_DTO_COOKIE cookie = {};
+
+	CHECK(dat_ep_post_rdma_write(channel->ep, 1, &channel->local, cookie, &channel->remote,
+				     DAT_COMPLETION_SUPPRESS_FLAG));
 }
 
 void post_receive(struct channel *channel)

@@ -20,7 +20,7 @@ static const struct benchmark benchmarks[] = {
 	{ "ep", run_endpoint, .alone = true, .depth = 16 },
 	{ "lmr-4k", run_lmr, .alone = true, .size = 4096 },
 	{ "lmr-64m", run_lmr, .alone = true, .size = 64 << 20 },
-	{ "connect", run_connect, .depth = 16 },
+	{ "connect", run_connect, .depth = 1 },
 	{ "cycle", run_cycle },
 	{ "send-block", run_ping_pong, .size = 8 },
 	{ "send-poll", run_ping_pong, .size = 8, .polling = true },

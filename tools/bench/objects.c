@@ -54,7 +54,7 @@ void run_lmr(const struct benchmark *self, int count)
 
 void run_endpoint(const struct benchmark *self, int count)
 {
-	struct channel channel;
+	struct channel channel = {};
 
 	use_adapter();
 	channel.received = create_queue(QUEUE_LENGTH);
@@ -79,7 +79,7 @@ static struct channel *copy_channel(const struct channel *model, int count)
 	return channels;
 }
 
-/* One at a time, with endpoints that were made beforehand. */
+/* Makes the endpoints, one end after the other, and then connects them one at a time. */
 void run_connect(const struct benchmark *self, int count)
 {
 	struct channel first, *channels;
@@ -88,8 +88,14 @@ void run_connect(const struct benchmark *self, int count)
 	channel_init(&first, 8, QUEUE_LENGTH);
 	channel_connect(&first, self->depth, 0);
 	channels = copy_channel(&first, count);
+	if (!serving)
+		rendezvous();
+	start_clock();
 	for (int i = 0; i < count; i++)
 		create_endpoint(&channels[i], self->depth);
+	report("create", stop_clock() / count);
+	if (serving)
+		rendezvous();
 	rendezvous();
 	start_clock();
 	for (int i = 0; i < count; i++)

@@ -104,7 +104,7 @@ void create_endpoint(struct channel *channel, int depth)
 	struct ibv_qp_init_attr init = {
 		.send_cq = channel->sent,
 		.recv_cq = channel->received,
-		.cap = { depth, depth, 1, 1, MAX_INLINE },
+		.cap = { depth, depth, channel->gathers ? 2 : 1, 1, MAX_INLINE },
 		.qp_type = IBV_QPT_RC,
 	};
 	struct endpoint *ep = calloc(1, sizeof(*ep));
@@ -233,13 +233,26 @@ void await_disconnected(void)
 	await(RDMA_CM_EVENT_DISCONNECTED);
 }
 
-static struct ibv_sge entry(const struct channel *channel)
+static struct ibv_sge entry(DAT_LMR_TRIPLET local)
 {
-	const DAT_LMR_TRIPLET *local = &channel->local;
+	return (struct ibv_sge){ local.virtual_address, local.segment_length, local.lmr_context };
+}
 
-	return (struct ibv_sge){
-		local->virtual_address, local->segment_length, local->lmr_context
+static void post_entries(struct channel *channel, enum ibv_wr_opcode opcode, struct ibv_sge *sges,
+			 int count, unsigned int flags)
+{
+	struct endpoint *ep = channel->ep;
+	struct ibv_send_wr *bad, wr = {
+		.sg_list = sges,
+		.num_sge = count,
+		.opcode = opcode,
+		.send_flags = flags,
+		.wr.rdma = { channel->remote.virtual_address, channel->remote.rmr_context },
 	};
+
+	if (opcode != IBV_WR_RDMA_READ && channel->local.segment_length <= MAX_INLINE)
+		wr.send_flags |= IBV_SEND_INLINE;
+	CHECK(!ibv_post_send(ep->qp, &wr, &bad));
 }
 
 void post(struct channel *channel, enum transfer operation)
@@ -247,25 +260,31 @@ void post(struct channel *channel, enum transfer operation)
 	static const enum ibv_wr_opcode opcodes[] = {
 		[SEND] = IBV_WR_SEND, [WRITE] = IBV_WR_RDMA_WRITE, [READ] = IBV_WR_RDMA_READ
 	};
-	struct endpoint *ep = channel->ep;
-	struct ibv_sge sge = entry(channel);
-	struct ibv_send_wr *bad, wr = {
-		.sg_list = &sge,
-		.num_sge = 1,
-		.opcode = opcodes[operation],
-		.send_flags = IBV_SEND_SIGNALED,
-		.wr.rdma = { channel->remote.virtual_address, channel->remote.rmr_context },
+	struct ibv_sge sge = entry(channel->local);
+
+	post_entries(channel, opcodes[operation], &sge, 1, IBV_SEND_SIGNALED);
+}
+
+void post_gathering(struct channel *channel)
+{
+	struct ibv_sge sges[] = {
+		entry(channel_half(channel, 0)), entry(channel_half(channel, 1))
 	};
 
-	if (operation != READ && sge.length <= MAX_INLINE)
-		wr.send_flags |= IBV_SEND_INLINE;
-	CHECK(!ibv_post_send(ep->qp, &wr, &bad));
+	post_entries(channel, IBV_WR_RDMA_WRITE, sges, 2, IBV_SEND_SIGNALED);
+}
+
+void post_suppressed(struct channel *channel)
+{
+	struct ibv_sge sge = entry(channel->local);
+
+	post_entries(channel, IBV_WR_RDMA_WRITE, &sge, 1, 0);
 }
 
 void post_receive(struct channel *channel)
 {
 	struct endpoint *ep = channel->ep;
-	struct ibv_sge sge = entry(channel);
+	struct ibv_sge sge = entry(channel->local);
 	struct ibv_recv_wr *bad, wr = { .sg_list = &sge, .num_sge = 1 };
 
 	enter_init(ep);

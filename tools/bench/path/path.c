@@ -12,6 +12,7 @@
 
 #define DEPTH	64
 #define BATCH	32
+#define GROUP	8
 #define SIZE	8
 
 #define COUNTED(...) do { steps_start(); __VA_ARGS__; steps_stop(); } while (0)
@@ -20,16 +21,17 @@ char *adapter;
 static struct channel client, server;
 static bool stubbed;
 
-/* The stand-in checks the queue entry that libmlx5 wrote, and completes it. */
-static void serve(const struct channel *channel, enum operation operation)
+static struct segment segment_of(DAT_LMR_TRIPLET local)
 {
-	struct work work = {
-		.operation = operation,
-		.count = 1,
-		.local = { { channel->local.virtual_address, SIZE, channel->local.lmr_context } },
-	};
+	return (struct segment){ local.virtual_address, local.segment_length, local.lmr_context };
+}
 
-	if (operation == OP_WRITE) {
+/* The stand-in checks the queue entry that libmlx5 wrote, and completes it. */
+static void serve(const struct channel *channel, struct work work)
+{
+	if (!work.count)
+		work.local[work.count++] = segment_of(channel->local);
+	if (work.operation == OP_WRITE) {
 		work.remote_address = channel->remote.virtual_address;
 		work.remote_key = channel->remote.rmr_context;
 	}
@@ -40,7 +42,7 @@ static void serve(const struct channel *channel, enum operation operation)
 static void post_write(void)
 {
 	COUNTED(post(&client, WRITE));
-	serve(&client, OP_WRITE);
+	serve(&client, (struct work){ OP_WRITE });
 }
 
 static void dequeue(void *queue, bool wanted)
@@ -74,11 +76,31 @@ static void run_empty(void)
 static void run_message(void)
 {
 	COUNTED(post_receive(&server));
-	serve(&server, OP_RECEIVE);
+	serve(&server, (struct work){ OP_RECEIVE });
 	COUNTED(post(&client, SEND));
-	serve(&client, OP_SEND);
+	serve(&client, (struct work){ OP_SEND });
 	dequeue(client.sent, true);
 	dequeue(server.received, true);
+}
+
+static void run_gather(void)
+{
+	struct work work = { .operation = OP_WRITE };
+
+	for (; work.count < 2; work.count++)
+		work.local[work.count] = segment_of(channel_half(&client, work.count));
+	COUNTED(post_gathering(&client));
+	serve(&client, work);
+	dequeue(client.sent, true);
+}
+
+static void run_suppressed(void)
+{
+	for (int i = 1; i < GROUP; i++) {
+		COUNTED(post_suppressed(&client));
+		serve(&client, (struct work){ .operation = OP_WRITE, .suppressed = true });
+	}
+	run_write();
 }
 
 static void run_wait(void)
@@ -97,6 +119,8 @@ static const struct path {
 	{ "batch", run_batch, DEPTH / BATCH },
 	{ "empty", run_empty, 1 },
 	{ "message", run_message, DEPTH },
+	{ "gather", run_gather, 1 },
+	{ "suppressed", run_suppressed, DEPTH / GROUP },
 	{ "wait", run_wait, DEPTH },
 	{}
 };
@@ -110,6 +134,7 @@ static void open_channel(struct channel *channel, struct channel *peer)
 	channel->received = create_queue(QUEUE_LENGTH);
 	channel->sent = create_queue(QUEUE_LENGTH);
 	register_memory(buffer, SIZE, &channel->local, &peer->remote);
+	channel->gathers = true;
 	create_endpoint(channel, DEPTH);
 }
 

@@ -30,6 +30,8 @@ static inline void stub_complete(const struct ibv_cq *cq, struct completion comp
 
 static int stub_post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad)
 {
+	if (!(wr->send_flags & IBV_SEND_SIGNALED))
+		return 0;
 	stub_complete(qp->send_cq, (struct completion){
 		wr->wr_id, wr->opcode == IBV_WR_RDMA_WRITE ? IBV_WC_RDMA_WRITE : IBV_WC_SEND
 	});
