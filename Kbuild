@@ -2,10 +2,10 @@
 # DAPLT_KUNIT=1 also builds the KUnit module; DAPLT_COVERAGE=gcov|kcov instruments daplt.
 
 parts := main \
-	$(addprefix core/,account action address device ia list object table timer usage) \
-	$(addprefix cm/,bind conn iwarp param siw wire) \
+	$(addprefix core/,account action address device ia list object table timer timewait usage) \
+	$(addprefix cm/,admit bind conn handshake iwarp param siw stream wire) \
 	$(addprefix evd/,channel cno evd event ring wait) \
-	$(addprefix ep/,connect ep machine peer progress state) \
+	$(addprefix ep/,connect ep machine order peer progress state) \
 	$(addprefix sp/,answer backlog sp)
 
 obj-m += daplt.o

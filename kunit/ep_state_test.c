@@ -60,6 +60,7 @@ static const struct rule rules[] = {
 
 	/* The handshake. Neither the REP nor the RTU goes before the QP is ready. */
 	KEEP(RESOLVED, S(CONNECTING), SEND_REQ),
+	KEEP(RESOLVED, S(REQ_RCVD), RESUME_REP),
 	KEEP(PORT_TAKEN, S(CONNECTING), CHANGE_PORT),
 	GO(REP, S(CONNECTING), REP_RCVD, MAKE_READY),
 	KEEP(READY, S(REP_RCVD), SEND_RTU),
@@ -106,6 +107,9 @@ static const struct rule rules[] = {
 	END(CM_ERROR, S(CLOSING), DISCONNECTED),
 	END(QP_ERROR, S(CLOSING) | S(ANSWERING), DISCONNECTED),
 	END(DEVICE_LOST, S(CLOSING) | S(ANSWERING), DISCONNECTED),
+
+	/* On siw, sends that have completed may still be on their way while it closes. */
+	END(SILENT, S(CONNECTED) | S(DRAINING) | S(CLOSING), BROKEN),
 
 	/* Only the process can tell a stall from a dead peer. */
 	KEEP(TIMER, S(CONNECTED) | S(DRAINING), CHECK_STALL),
@@ -186,6 +190,35 @@ static void ends_without_the_process(struct kunit *test)
 	}
 }
 
+/* The cause that "dapltctl show" gives agrees with the event that the consumer got. */
+static void cause_fits_outcome(struct kunit *test)
+{
+	static const u32 causes[] = {
+		[0] = BIT(DAPLT_END_DEVICE_LOST),
+		[DAPLT_PEER_REJECTED] = BIT(DAPLT_END_REJECTED),
+		[DAPLT_NON_PEER_REJECTED] = BIT(DAPLT_END_REFUSED) | BIT(DAPLT_END_PEER_DISCONNECT),
+		[DAPLT_ACCEPT_FAILED] = BIT(DAPLT_END_PEER_DISCONNECT) | BIT(DAPLT_END_TIMED_OUT) |
+					BIT(DAPLT_END_UNREACHABLE) | BIT(DAPLT_END_LOCAL_ERROR) |
+					BIT(DAPLT_END_DEVICE_LOST),
+		[DAPLT_DISCONNECTED] = BIT(DAPLT_END_LOCAL_DISCONNECT) | BIT(DAPLT_END_QP_ERROR) |
+				       BIT(DAPLT_END_PEER_DISCONNECT),
+		[DAPLT_BROKEN] = BIT(DAPLT_END_LOCAL_ERROR) | BIT(DAPLT_END_QP_ERROR) |
+				 BIT(DAPLT_END_PEER_SILENT) | BIT(DAPLT_END_UNREACHABLE) |
+				 BIT(DAPLT_END_DEVICE_LOST),
+		[DAPLT_TIMED_OUT] = BIT(DAPLT_END_TIMED_OUT),
+		[DAPLT_UNREACHABLE] = BIT(DAPLT_END_UNREACHABLE) | BIT(DAPLT_END_DEVICE_LOST),
+	};
+
+	for (int pair = 0; pair < PAIRS; pair++) {
+		int state = pair / DAPLT_INPUTS, input = pair % DAPLT_INPUTS;
+		struct daplt_step step = daplt_ep_step(state, input);
+
+		if (state != DAPLT_ENDED && step.next == DAPLT_ENDED &&
+		    !(causes[step.outcome] & BIT(daplt_ep_end_cause(state, input))))
+			KUNIT_FAIL(test, "state %d, input %d", state, input);
+	}
+}
+
 static void every_state_is_reached(struct kunit *test)
 {
 	u32 reached = S(UNCONNECTED);
@@ -228,6 +261,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(every_pair),
 	KUNIT_CASE(exactly_one_outcome),
 	KUNIT_CASE(ends_without_the_process),
+	KUNIT_CASE(cause_fits_outcome),
 	KUNIT_CASE(every_state_is_reached),
 	KUNIT_CASE(states_in_the_abi),
 	{}

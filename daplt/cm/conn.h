@@ -18,16 +18,22 @@ typedef void daplt_conn_handler(struct daplt_object *owner, struct daplt_conn *c
  * struct daplt_conn - a cm_id, which can change owners and outlive the last one
  * @kref: keeps @id; the last put leaves its destruction to the reaper
  * @abandoned: the owner no longer wants it to connect
- * @closed: the peer has ended it. This, @busy and @link are under the device's lock.
+ * @unreachable: its last try did not find the host
+ * @uses_qp: the peer may know its QP's number; under the owner's lock
+ * @closed: the peer has ended it. This, the next two and @link are under the device's lock.
  * @busy: an answer is due, for which it is worth keeping without an owner
- * @owes_reply: an IB or RoCE request that has not been accepted
- * @has_reply: the peer has accepted this connect; under the handler lock of @id
+ * @requested: its REQ left at @request_time, and has had no answer
+ * @owes_reply: a request for a connection that has not been accepted
+ * @has_reply: the peer has answered its REQ or REP; under the handler lock of @id
  * @id: the cm_id
  * @device: referenced
  * @owner: referenced, or NULL; changed under the handler lock of @id
  * @handler: the owner's
  * @link: in the device's list while it is kept without an owner
  * @reap: destroys it
+ * @resume: goes on with its start after a wait; has a reference
+ * @retry_until: how long to look for the host
+ * @request_time: in jiffies
  * @iwarp: what iWARP needs besides
  * @param: for the connect or accept
  * @data: the private data for that
@@ -35,8 +41,11 @@ typedef void daplt_conn_handler(struct daplt_object *owner, struct daplt_conn *c
 struct daplt_conn {
 	struct kref kref;
 	bool abandoned;
+	bool unreachable;
+	bool uses_qp;
 	bool closed;
 	bool busy;
+	bool requested;
 	bool owes_reply;
 	bool has_reply;
 	struct rdma_cm_id *id;
@@ -45,6 +54,9 @@ struct daplt_conn {
 	daplt_conn_handler *handler;
 	struct list_head link;
 	struct delayed_work reap;
+	struct delayed_work resume;
+	ktime_t retry_until;
+	unsigned long request_time;
 	struct daplt_iwarp iwarp;
 	struct rdma_conn_param param;
 	struct daplt_private_data data;
@@ -62,14 +74,6 @@ bool daplt_conn_expect_answer(struct daplt_conn *conn);
 void daplt_conn_put(struct daplt_conn *conn);
 void daplt_conn_abandon(struct daplt_conn *conn);
 void daplt_conns_stop_lingering(struct daplt_device *device);
-
-void daplt_conn_set_param(struct daplt_conn *conn, const struct daplt_param *param);
-int daplt_conn_resolve(struct daplt_conn *conn, const struct daplt_address *address);
-int daplt_conn_request(struct daplt_conn *conn);
-int daplt_conn_accept(struct daplt_conn *conn);
-void daplt_conn_notify(struct daplt_conn *conn);
-void daplt_conn_reject(struct rdma_cm_id *id, const struct daplt_private_data *data);
-bool daplt_conn_disconnect(struct daplt_conn *conn);
 
 static inline bool daplt_conn_is_iwarp(const struct daplt_conn *conn)
 {

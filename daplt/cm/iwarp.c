@@ -7,20 +7,19 @@
  * peer's answer. So an attempt keeps the QP and its uverbs file, and is listed in
  * its IA for DAPLT_QP_RECLAIM. Process context throughout.
  */
+#include <linux/delay.h>
 #include <linux/hashtable.h>
 #include <linux/sched/signal.h>
 
-#include "cm/conn.h"
+#include "cm/handshake.h"
 #include "cm/siw.h"
 #include "core/action.h"
 #include "core/address.h"
 
-/* One user's share of the workers, each of which a silent host can keep for minutes. */
-#define MAX_CONNECTS	64
+/* Between tries at a host that TCP cannot reach. */
+#define RETRY_MS	200
 
-struct workqueue_struct *daplt_iwarp_wq;
-
-/* Guards each struct daplt_iwarp, the users' queues, and the entries of the IAs' QPs. */
+/* Guards each struct daplt_iwarp and the entries of the IAs' QPs. */
 static DEFINE_SPINLOCK(iwarp_lock);
 /* The connections that are inside rdma_connect(). */
 static LIST_HEAD(iwarp_running);
@@ -190,61 +189,46 @@ static enum daplt_conn_event_type iwarp_failure(int error)
 static void iwarp_run_connect(struct work_struct *work)
 {
 	struct daplt_conn *conn = container_of(work, struct daplt_conn, iwarp.work);
-	struct daplt_account *account = conn->owner->ia->account;
-	int ret = iwarp_call_driver(conn);
-	struct daplt_iwarp *next;
+	int ret;
 
+	/* The neighbour was known, and has stopped answering since. */
+	while ((ret = iwarp_call_driver(conn)) == -EHOSTUNREACH && daplt_conn_may_retry(conn))
+		msleep(RETRY_MS);
+	if (!ret)
+		WRITE_ONCE(conn->unreachable, false);
 	if (daplt_driver_error(conn->device->ib, "rdma_connect", ret))
 		daplt_conn_deliver(conn, &(struct daplt_conn_event){ .type = iwarp_failure(ret) });
-
-	spin_lock(&iwarp_lock);
-	next = list_first_entry_or_null(&account->waiting_connects, struct daplt_iwarp, link);
-	if (next) {
-		list_del(&next->link);
-		next->waiting = false;
-		queue_work(daplt_iwarp_wq, &next->work);
-	} else {
-		account->connects--;
-	}
-	spin_unlock(&iwarp_lock);
+	daplt_admit_finish(&conn->iwarp.admission);
 	daplt_conn_put(conn);
 }
 
-void daplt_iwarp_connect(struct daplt_conn *conn)
+int daplt_iwarp_connect(struct daplt_conn *conn)
 {
-	struct daplt_account *account = conn->owner->ia->account;
 	struct daplt_iwarp *iwarp = &conn->iwarp;
+	struct daplt_address address;
+	int ret;
 
-	kref_get(&conn->kref);
+	daplt_address_from_sockaddr(&address, &conn->id->route.addr.dst_addr);
 	INIT_WORK(&iwarp->work, iwarp_run_connect);
-	spin_lock(&iwarp_lock);
-	if (account->connects < MAX_CONNECTS) {
-		account->connects++;
-		queue_work(daplt_iwarp_wq, &iwarp->work);
-	} else {
-		list_add_tail(&iwarp->link, &account->waiting_connects);
-		iwarp->waiting = true;
-	}
-	spin_unlock(&iwarp_lock);
+	kref_get(&conn->kref);
+	ret = daplt_admit(&iwarp->admission, conn->owner->ia, &address, &iwarp->work);
+	if (ret)
+		daplt_conn_put(conn);
+	return ret;
 }
 
 /* For the owner, which has abandoned @conn and still has its reference. */
 void daplt_iwarp_cancel(struct daplt_conn *conn)
 {
 	struct daplt_iwarp *iwarp = &conn->iwarp;
-	bool waiting;
 
 	spin_lock(&iwarp_lock);
 	hash_del(&iwarp->claim);
-	waiting = iwarp->waiting;
-	if (waiting)
-		list_del(&iwarp->link);
-	iwarp->waiting = false;
 	if (iwarp->worker && daplt_is_siw(conn->device->ib))
 		schedule_delayed_work(iwarp->interrupt, msecs_to_jiffies(DAPLT_SIW_INTERRUPT_MS));
 	iwarp_settle(conn);
 	spin_unlock(&iwarp_lock);
-	if (waiting)
+	if (daplt_admit_cancel(&iwarp->admission))
 		daplt_conn_put(conn);
 }
 

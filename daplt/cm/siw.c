@@ -4,13 +4,9 @@
 #include <linux/moduleparam.h>
 #include <linux/nsproxy.h>
 #include <linux/sched/signal.h>
-#include <net/inet6_hashtables.h>
-#include <net/tcp.h>
 
 #include "cm/conn.h"
 #include "cm/siw.h"
-#include "compat/compat.h"
-#include "core/address.h"
 #include "core/error.h"
 
 /* sparse finds fault with the kernel's own inline body of this. */
@@ -93,68 +89,6 @@ void daplt_siw_restore_signals(const struct daplt_signals *signals)
 	sigprocmask(SIG_SETMASK, &mask, NULL);
 }
 
-/* Under RCU. */
-static struct sock *siw_find_socket(const struct rdma_cm_id *id)
-{
-	const union daplt_sockaddr *local = (const void *)&id->route.addr.src_addr;
-	const union daplt_sockaddr *remote = (const void *)&id->route.addr.dst_addr;
-	int interface = id->route.addr.dev_addr.bound_dev_if;
-
-#if IS_ENABLED(CONFIG_IPV6)
-	if (local->any.sa_family == AF_INET6)
-		return daplt_tcp_lookup(__inet6_lookup_established, &remote->in6.sin6_addr,
-					remote->in6.sin6_port, &local->in6.sin6_addr,
-					ntohs(local->in6.sin6_port), interface, 0);
-#endif
-	return daplt_tcp_lookup(inet_lookup_established, remote->in.sin_addr.s_addr,
-				remote->in.sin_port, local->in.sin_addr.s_addr, local->in.sin_port,
-				interface);
-}
-
-/* The connection's socket, referenced and locked; or NULL. May sleep. */
-static struct sock *siw_lock_socket(const struct rdma_cm_id *id)
-{
-	struct sock *sk;
-
-	rcu_read_lock();
-	sk = siw_find_socket(id);
-	rcu_read_unlock();
-	if (!sk)
-		return NULL;
-	if (!sk_fullsock(sk)) {
-		sock_gen_put(sk);
-		return NULL;
-	}
-	lock_sock(sk);
-	return sk;
-}
-
-static void siw_unlock_socket(struct sock *sk)
-{
-	release_sock(sk);
-	sock_put(sk);
-}
-
-/*
- * siw's worker can still be using a request that it has announced, without a
- * reference, so a quick answer would free it. A change of state makes siw queue
- * a work that does nothing here, but holds the request and runs after that
- * worker. A socket that has closed has such a work already. May sleep.
- */
-static void siw_hold_request(const struct rdma_cm_id *id)
-{
-	struct sock *sk = siw_lock_socket(id);
-
-	if (!sk)
-		return;
-	if (sk->sk_state == TCP_ESTABLISHED) {
-		local_bh_disable();
-		sk->sk_state_change(sk);
-		local_bh_enable();
-	}
-	siw_unlock_socket(sk);
-}
-
 /*
  * For the callback that announces a request. If a refusal reaches siw while its
  * connect is still returning, that uses freed memory, or the refusal's data is
@@ -162,33 +96,18 @@ static void siw_hold_request(const struct rdma_cm_id *id)
  */
 void daplt_siw_guard_request(const struct rdma_cm_id *id, const struct daplt_initiator *initiator)
 {
-	if (!daplt_is_siw(id->device))
-		return;
-	siw_hold_request(id);
-	daplt_iwarp_await_connect(initiator);
+	if (daplt_is_siw(id->device))
+		daplt_iwarp_await_connect(initiator);
 }
 
 /*
- * siw overlooks data that arrives while it is passing the socket from its
- * connection manager to the QP, until more comes. This makes it look again.
- * Returns how many bytes the connection has ever received, or 0 if it is gone.
- * May sleep.
+ * siw's worker uses a request for a few instructions after it has announced it, without
+ * a reference, and a refusal frees it. By the end of a grace period every CPU has run on.
  */
-static u64 siw_receive(const struct rdma_cm_id *id)
+void daplt_siw_guard_refusal(const struct daplt_conn *conn)
 {
-	struct sock *sk = siw_lock_socket(id);
-	u64 received;
-
-	if (!sk)
-		return 0;
-	received = tcp_sk(sk)->bytes_received;
-	if (!skb_queue_empty(&sk->sk_receive_queue)) {
-		local_bh_disable();
-		sk->sk_data_ready(sk);
-		local_bh_enable();
-	}
-	siw_unlock_socket(sk);
-	return received;
+	if (daplt_is_siw(conn->device->ib) && conn->owes_reply)
+		cond_synchronize_rcu(conn->iwarp.announced);
 }
 
 /* Under the handler lock. */
@@ -197,12 +116,12 @@ int daplt_siw_accept(struct daplt_conn *conn)
 	struct daplt_signals signals;
 	int ret;
 
-	conn->iwarp.request_bytes = siw_receive(conn->id);
+	conn->iwarp.request_bytes = daplt_stream_receive(conn->id);
 	daplt_siw_hide_signals(&signals, conn->device->ib);
 	ret = rdma_accept(conn->id, &conn->param);
 	daplt_siw_restore_signals(&signals);
 	/* A close that follows the first message would not wait for the callback. */
-	siw_receive(conn->id);
+	daplt_stream_receive(conn->id);
 	return ret;
 }
 
@@ -213,7 +132,7 @@ static void siw_await_first_frame(struct work_struct *work)
 	struct daplt_conn_event event = { .type = DAPLT_CONN_ESTABLISHED };
 	unsigned long pause = 20;
 
-	while (siw_receive(conn->id) == conn->iwarp.request_bytes &&
+	while (daplt_stream_receive(conn->id) == conn->iwarp.request_bytes &&
 	       !READ_ONCE(conn->abandoned) && time_before(jiffies, deadline)) {
 		usleep_range(pause, 2 * pause);
 		pause = min(2 * pause, 5UL * USEC_PER_MSEC);
@@ -237,7 +156,8 @@ bool daplt_siw_is_ready(struct daplt_conn *conn)
 	u64 before = conn->iwarp.request_bytes;
 
 	/* An initiator's socket is left alone, since siw's worker may be reading it unlocked. */
-	if (!before || siw_receive(conn->id) != before || !kref_get_unless_zero(&conn->kref))
+	if (!before || daplt_stream_receive(conn->id) != before ||
+	    !kref_get_unless_zero(&conn->kref))
 		return true;
 	INIT_WORK(&conn->iwarp.work, siw_await_first_frame);
 	queue_work(daplt_iwarp_wq, &conn->iwarp.work);

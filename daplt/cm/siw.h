@@ -29,6 +29,7 @@ int daplt_siw_check_namespace(const struct ib_device *ib);
 void daplt_siw_hide_signals(struct daplt_signals *signals, const struct ib_device *ib);
 void daplt_siw_restore_signals(const struct daplt_signals *signals);
 void daplt_siw_guard_request(const struct rdma_cm_id *id, const struct daplt_initiator *initiator);
+void daplt_siw_guard_refusal(const struct daplt_conn *conn);
 int daplt_siw_accept(struct daplt_conn *conn);
 bool daplt_siw_is_ready(struct daplt_conn *conn);
 

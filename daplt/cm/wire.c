@@ -179,6 +179,7 @@ bool daplt_wire_read_event(struct rdma_cm_id *id, struct rdma_cm_event *from,
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
 		event->type = DAPLT_CONN_RESOLVED;
 		return true;
+	case RDMA_CM_EVENT_ADDR_RESOLVED:	/* but the route could not be asked for */
 	case RDMA_CM_EVENT_ADDR_ERROR:
 	case RDMA_CM_EVENT_ROUTE_ERROR:
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:

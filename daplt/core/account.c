@@ -34,7 +34,6 @@ struct daplt_account *daplt_account_get(void)
 	account = kzalloc(sizeof(*account), GFP_KERNEL_ACCOUNT);
 	if (account) {
 		kref_init(&account->kref);
-		INIT_LIST_HEAD(&account->waiting_connects);
 		account->uid = current_uid();
 		list_add(&account->link, &accounts);
 	}

@@ -14,8 +14,6 @@
  * @uid: the real user ID
  * @objects: counted against max_objects
  * @entries: counted against max_entries
- * @connects: iWARP connects that have a worker; under the lock in cm/iwarp.c
- * @waiting_connects: those that wait for one; likewise
  */
 struct daplt_account {
 	struct list_head link;
@@ -23,8 +21,6 @@ struct daplt_account {
 	kuid_t uid;
 	atomic_long_t objects;
 	atomic_long_t entries;
-	unsigned int connects;
-	struct list_head waiting_connects;
 };
 
 struct daplt_account *daplt_account_get(void);

@@ -78,6 +78,7 @@ static int device_client_add(struct ib_device *ib)
 	refcount_set(&device->refs, 1);
 	init_completion(&device->idle);
 	INIT_WORK(&device->failure, device_handle_failure);
+	daplt_timewait_init(&device->timewait);
 	spin_lock_init(&device->lock);
 	INIT_LIST_HEAD(&device->lingering);
 	INIT_IB_EVENT_HANDLER(&device->events, ib, device_handle_event);
@@ -107,6 +108,7 @@ static void device_client_remove(struct ib_device *ib, void *data)
 
 	daplt_device_put(device);
 	wait_for_completion(&device->idle);
+	daplt_timewait_destroy(&device->timewait);
 	kfree(device);
 }
 

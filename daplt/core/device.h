@@ -4,6 +4,8 @@
 
 #include <rdma/ib_verbs.h>
 
+#include "core/timewait.h"
+
 struct daplt_ia;
 
 /**
@@ -14,6 +16,7 @@ struct daplt_ia;
  * @idle: the last reference has gone
  * @events: for the device's failure
  * @failure: takes a failed device from its IAs
+ * @timewait: its QP numbers whose connections have just ended
  * @lock: guards @lingering, @gone and each connection's flags; process context
  * @lingering: connections that nobody owns and that wait for their peer
  * @gone: removal has started
@@ -25,6 +28,7 @@ struct daplt_device {
 	struct completion idle;
 	struct ib_event_handler events;
 	struct work_struct failure;
+	struct daplt_timewait timewait;
 	spinlock_t lock;	/* see above */
 	struct list_head lingering;
 	bool gone;

@@ -25,6 +25,7 @@ static int ep_start_connect(struct daplt_ep *ep, const struct daplt_ep_connect *
 	if (IS_ERR(conn))
 		return PTR_ERR(conn);
 	daplt_conn_set_param(conn, param);
+	daplt_conn_set_timeout(conn, cmd->timeout_us);
 	ret = daplt_conn_is_iwarp(conn) ? daplt_iwarp_take_qp(conn, &param->ref) : 0;
 	if (ret) {
 		daplt_conn_abandon(conn);
@@ -119,7 +120,7 @@ int daplt_ep_accept(struct daplt_ep *ep, bool own, struct daplt_conn *conn,
 		if (own)
 			daplt_ep_input(ep, DAPLT_IN_RELEASE);
 		WARN_ON_ONCE(daplt_ep_input(ep, input));
-		cmd->out_make_ready = ep->state == DAPLT_REQ_RCVD;
+		cmd->out_make_ready = ep->state == DAPLT_REQ_RCVD && conn->uses_qp;
 		cmd->out_reads_in = ep->detail.reads_in;
 		cmd->out_reads_out = ep->detail.reads_out;
 		cmd->out_path = ep->detail.path;
@@ -150,7 +151,7 @@ static void ep_report_ready(struct daplt_ep *ep)
 	struct daplt_conn *conn = ep->conn;
 
 	lockdep_assert_held(&ep->lock);
-	if (ep->state != DAPLT_REP_RCVD && ep->state != DAPLT_REQ_RCVD)
+	if ((ep->state != DAPLT_REP_RCVD && ep->state != DAPLT_REQ_RCVD) || !conn->uses_qp)
 		return;
 	kref_get(&conn->kref);
 	mutex_unlock(&ep->lock);
@@ -169,6 +170,7 @@ int daplt_ep_report(struct daplt_ia *ia, void *arg)
 		[DAPLT_REPORT_TRAFFIC] = DAPLT_IN_TRAFFIC,
 		[DAPLT_REPORT_DRAINED] = DAPLT_IN_DRAINED,
 		[DAPLT_REPORT_FAILED] = DAPLT_IN_QP_ERROR,
+		[DAPLT_REPORT_SILENT] = DAPLT_IN_SILENT,
 	};
 	struct daplt_ep_report *cmd = arg;
 	struct daplt_ep *ep;

@@ -2,6 +2,7 @@
 /* Creating, configuring, querying and freeing endpoints. */
 #include "core/usage.h"
 #include "ep/machine.h"
+#include "ep/progress.h"
 
 static void ep_stop(struct daplt_object *obj)
 {
@@ -26,6 +27,7 @@ static void ep_describe(struct daplt_object *obj, struct daplt_list_objects *out
 
 	mutex_lock(&ep->lock);
 	out->out_state = daplt_state_to_abi(ep->state);
+	out->out_end = ep->state == DAPLT_ENDED ? ep->end_cause : DAPLT_END_NONE;
 	out->out_local = ep->local;
 	out->out_remote = ep->detail.remote;
 	mutex_unlock(&ep->lock);
@@ -59,6 +61,8 @@ struct daplt_ep *daplt_ep_alloc(struct daplt_ia *ia, const struct daplt_ep_creat
 	ep->usage = usage;
 	mutex_init(&ep->lock);
 	daplt_timer_init(&ep->timer, daplt_ep_handle_timer);
+	daplt_timer_init(&ep->keepalive, daplt_ep_handle_keepalive);
+	INIT_LIST_HEAD(&ep->accept_link);
 	daplt_event_node_init(&ep->outcome);
 	daplt_event_node_init(&ep->end);
 	daplt_event_node_init(&ep->action);

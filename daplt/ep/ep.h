@@ -2,7 +2,7 @@
 #ifndef DAPLT_EP_EP_H
 #define DAPLT_EP_EP_H
 
-#include "cm/conn.h"
+#include "cm/handshake.h"
 #include "core/timer.h"
 #include "ep/state.h"
 #include "evd/event.h"
@@ -18,11 +18,19 @@
  * @conn: from a connect or accept until the endpoint has ended
  * @qp_num: that connection's QP
  * @ports_tried: by this connect
+ * @end_cause: an &enum daplt_end
  * @traffic: completions wait in the process for DAPLT_ESTABLISHED
  * @timer: bounds the state, or paces the checks for progress
- * @period_us: between those checks
+ * @keepalive: paces DAPLT_EVENT_KEEPALIVE
+ * @period_us: between the checks for progress
  * @done: the record's count of finished requests at the last check
  * @outstanding: there were others then
+ * @since: when a wait for the peer or for earlier accepts began, in jiffies
+ * @moved: on siw, when the stream was last seen not to be stuck
+ * @heard: and, in a graceful disconnect, when it was last seen not to be idle
+ * @accept_link: in its EVD's list of accepts, under that one's lock
+ * @accept_number: its place there; or, when it waits for them, the last that counts
+ * @awaits_accepts: it does
  * @probe: asks whether the peer's host is there, or NULL
  * @host_alive: it has answered
  * @local: this end of the current or last connection
@@ -42,11 +50,19 @@ struct daplt_ep {
 	struct daplt_conn *conn;
 	u32 qp_num;
 	u8 ports_tried;
+	u8 end_cause;
 	bool traffic;
 	struct daplt_timer timer;
+	struct daplt_timer keepalive;
 	u64 period_us;
 	u32 done;
 	bool outstanding;
+	unsigned long since;
+	unsigned long moved;
+	unsigned long heard;
+	struct list_head accept_link;
+	u64 accept_number;
+	bool awaits_accepts;
 	struct daplt_conn *probe;
 	bool host_alive;
 	struct daplt_address local;
@@ -60,5 +76,13 @@ struct daplt_ep *daplt_ep_alloc(struct daplt_ia *ia, const struct daplt_ep_creat
 int daplt_ep_modify(struct daplt_ia *ia, void *arg);
 int daplt_ep_query(struct daplt_ia *ia, void *arg);
 int daplt_ep_reset(struct daplt_ia *ia, void *arg);
+
+/* For a wait that no event ends. The pauses grow with the time since it began. */
+static inline void daplt_ep_poll_soon(struct daplt_ep *ep)
+{
+	unsigned long pause = clamp((jiffies - ep->since) / 4, 1UL, HZ / 4UL);
+
+	daplt_timer_start(&ep->obj, &ep->timer, jiffies_to_usecs(pause));
+}
 
 #endif

@@ -7,13 +7,12 @@
 #include "cm/siw.h"
 #include "core/address.h"
 #include "ep/machine.h"
+#include "ep/order.h"
 #include "ep/progress.h"
 
 #define CREATE_TRACE_POINTS
 #include "ep/trace.h"
 
-/* How long a graceful disconnect waits for its peer. A lost DREQ is sent again within this. */
-#define CLOSE_US	(5 * USEC_PER_SEC)
 /* How long a disconnect from the peer waits for a request whose ACK may be on its way. */
 #define DREP_DELAY_US	(500 * USEC_PER_MSEC)
 /* Enough, all but certainly, even where TCP has half the ports. */
@@ -126,23 +125,27 @@ static enum daplt_input ep_prepare_rep(struct daplt_ep *ep)
 	/* An iWARP driver readies the QP by itself. */
 	if (daplt_conn_is_iwarp(ep->conn))
 		return DAPLT_IN_READY;
+	if (daplt_conn_in_timewait(ep->conn))
+		return DAPLT_IN_NONE;
 	return daplt_wire_read_path(ep->conn->id, &ep->detail.path) ? DAPLT_IN_REJ : DAPLT_IN_NONE;
 }
 
 /* The QP goes on answering until the DREP, so that the peer can finish its own requests. */
 static enum daplt_input ep_send_dreq(struct daplt_ep *ep)
 {
+	if (ep->conn && daplt_is_siw(ep->conn->device->ib))
+		return daplt_ep_start_shutdown(ep);
 	if (!ep->conn || !daplt_conn_disconnect(ep->conn))
 		return DAPLT_IN_CLOSED;
-	daplt_timer_start(&ep->obj, &ep->timer, CLOSE_US);
+	daplt_timer_start(&ep->obj, &ep->timer, DAPLT_CLOSE_US);
 	return DAPLT_IN_NONE;
 }
 
 static enum daplt_input ep_delay_drep(struct daplt_ep *ep, enum daplt_state from)
 {
 	if (daplt_conn_is_iwarp(ep->conn) || !daplt_ep_has_requests(ep))
-		return DAPLT_IN_DRAINED;
-	daplt_ep_follow_progress(ep, from == DAPLT_DRAINING ? CLOSE_US : DREP_DELAY_US);
+		return daplt_ep_await_accepts(ep) ? DAPLT_IN_NONE : DAPLT_IN_DRAINED;
+	daplt_ep_follow_progress(ep, from == DAPLT_DRAINING ? DAPLT_CLOSE_US : DREP_DELAY_US);
 	ep_post_action(ep, DAPLT_EVENT_DRAIN, NULL);
 	return DAPLT_IN_NONE;
 }
@@ -152,7 +155,9 @@ static void ep_finish(struct daplt_ep *ep, enum daplt_state from, u8 outcome)
 	struct daplt_conn *conn = ep->conn;
 
 	daplt_timer_stop(&ep->obj, &ep->timer);
+	daplt_timer_stop(&ep->obj, &ep->keepalive);
 	daplt_ep_stop_probe(ep);
+	ep->awaits_accepts = false;
 	daplt_evd_cancel(ep->evd, &ep->action);
 	ep->conn = NULL;
 	if (conn) {
@@ -181,7 +186,10 @@ static enum daplt_input ep_act(struct daplt_ep *ep, enum daplt_state from, struc
 		return ep_send_rtu(ep);
 	case DAPLT_DO_PREPARE_REP:
 		return ep_prepare_rep(ep);
+	case DAPLT_DO_RESUME_REP:
+		return daplt_conn_in_timewait(ep->conn) ? DAPLT_IN_NONE : ep_make_ready(ep);
 	case DAPLT_DO_SEND_REP:
+		daplt_ep_list_accept(ep);
 		return daplt_conn_accept(ep->conn) ? DAPLT_IN_CM_ERROR : DAPLT_IN_NONE;
 	case DAPLT_DO_NOTIFY:
 		ep->traffic = true;
@@ -192,8 +200,7 @@ static enum daplt_input ep_act(struct daplt_ep *ep, enum daplt_state from, struc
 		ep_post_outcome(ep, from, step.outcome);
 		break;
 	case DAPLT_DO_CHECK_STALL:
-		daplt_ep_check_stall(ep);
-		break;
+		return daplt_ep_check_stall(ep);
 	case DAPLT_DO_DRAIN:
 		return daplt_ep_has_requests(ep) ? DAPLT_IN_NONE : DAPLT_IN_DRAINED;
 	case DAPLT_DO_SEND_DREQ:
@@ -223,8 +230,12 @@ int daplt_ep_input(struct daplt_ep *ep, enum daplt_input input)
 		if (step.error)
 			return step.error;
 		trace_daplt_transition(&ep->obj, from, input, step.next, step.outcome);
+		if (step.action == DAPLT_DO_FINISH)
+			ep->end_cause = daplt_ep_end_cause(from, input);
 		ep->state = step.next;
 		input = ep_act(ep, from, step);
+		if (from == DAPLT_ACCEPTING && step.next != from)
+			daplt_ep_unlist_accept(ep);
 	}
 	return 0;
 }
@@ -285,15 +296,31 @@ out:
 	mutex_unlock(&ep->lock);
 }
 
+/* Some states use the timer to look at what they wait for, and go on waiting. */
+static enum daplt_input ep_timer_input(struct daplt_ep *ep)
+{
+	switch (ep->state) {
+	case DAPLT_CONNECTING:
+		return READ_ONCE(ep->conn->unreachable) ? DAPLT_IN_CM_ERROR : DAPLT_IN_TIMER;
+	case DAPLT_CLOSING:
+		return daplt_is_siw(ep->conn->device->ib) ? daplt_ep_check_shutdown(ep) :
+							    DAPLT_IN_TIMER;
+	case DAPLT_ANSWERING:
+		if (ep->awaits_accepts ? daplt_ep_await_accepts(ep) : daplt_ep_check_progress(ep))
+			return DAPLT_IN_NONE;
+		return DAPLT_IN_TIMER;
+	default:
+		return DAPLT_IN_TIMER;
+	}
+}
+
 void daplt_ep_handle_timer(struct work_struct *work)
 {
 	struct daplt_ep *ep = container_of(to_delayed_work(work), struct daplt_ep, timer.work);
 
 	mutex_lock(&ep->lock);
-	/* The DREP waits for as long as requests go on finishing. */
-	if (daplt_timer_expired(&ep->obj, &ep->timer) &&
-	    (ep->state != DAPLT_ANSWERING || !daplt_ep_check_progress(ep)))
-		daplt_ep_input(ep, DAPLT_IN_TIMER);
+	if (daplt_timer_expired(&ep->obj, &ep->timer))
+		daplt_ep_input(ep, ep_timer_input(ep));
 	mutex_unlock(&ep->lock);
 	daplt_put(&ep->obj);
 }

@@ -91,7 +91,8 @@ static void peer_handle_timer(struct work_struct *work)
 
 	mutex_lock(&peer->lock);
 	if (daplt_timer_expired(&peer->obj, &peer->timer))
-		peer_finish(peer, DAPLT_TIMED_OUT);
+		peer_finish(peer, READ_ONCE(peer->conn->unreachable) ? DAPLT_UNREACHABLE :
+								       DAPLT_TIMED_OUT);
 	mutex_unlock(&peer->lock);
 	daplt_put(&peer->obj);
 }
@@ -164,6 +165,7 @@ static void peer_start(struct daplt_peer *peer, u64 timeout_us, bool failed, u32
 	mutex_lock(&peer->lock);
 	daplt_object_finish(&peer->obj, 0, handle);
 	daplt_timer_start(&peer->obj, &peer->timer, timeout_us);
+	daplt_conn_set_timeout(peer->conn, timeout_us);
 	if (failed || daplt_conn_resolve(peer->conn, &peer->detail.remote))
 		peer_finish(peer, DAPLT_UNREACHABLE);
 	mutex_unlock(&peer->lock);

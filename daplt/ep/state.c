@@ -83,6 +83,7 @@ static const struct state_rule state_rules[DAPLT_STATES][DAPLT_INPUTS] = {
 	[DAPLT_REQ_RCVD] = {
 		[DAPLT_IN_GRACEFUL]	= END(DISCONNECTED),
 		[DAPLT_IN_ABRUPT]	= END(DISCONNECTED),
+		[DAPLT_IN_RESOLVED]	= GO(REQ_RCVD, RESUME_REP),
 		[DAPLT_IN_READY]	= GO(ACCEPTING, SEND_REP),
 		[DAPLT_IN_PEER_REJ]	= END(ACCEPT_FAILED),
 		[DAPLT_IN_REJ]		= END(ACCEPT_FAILED),
@@ -115,6 +116,7 @@ static const struct state_rule state_rules[DAPLT_STATES][DAPLT_INPUTS] = {
 		[DAPLT_IN_CLOSED]	= GO(ANSWERING, DELAY_DREP),
 		[DAPLT_IN_TIMER]	= GO(CONNECTED, CHECK_STALL),
 		[DAPLT_IN_QP_ERROR]	= END(BROKEN),
+		[DAPLT_IN_SILENT]	= END(BROKEN),
 		[DAPLT_IN_DEVICE_LOST]	= END(BROKEN),
 	},
 	[DAPLT_DRAINING] = {
@@ -127,9 +129,10 @@ static const struct state_rule state_rules[DAPLT_STATES][DAPLT_INPUTS] = {
 		[DAPLT_IN_DRAINED]	= GO(CLOSING, SEND_DREQ),
 		[DAPLT_IN_TIMER]	= GO(DRAINING, CHECK_STALL),
 		[DAPLT_IN_QP_ERROR]	= END(BROKEN),
+		[DAPLT_IN_SILENT]	= END(BROKEN),
 		[DAPLT_IN_DEVICE_LOST]	= END(BROKEN),
 	},
-	/* From here on a DREQ has been sent or seen, so whatever happens is a disconnect. */
+	/* From here on all is a disconnect, unless TCP cannot deliver sends that have completed. */
 	[DAPLT_CLOSING] = {
 		[DAPLT_IN_GRACEFUL]	= GO(CLOSING, NOTHING),
 		[DAPLT_IN_ABRUPT]	= END(DISCONNECTED),
@@ -139,6 +142,7 @@ static const struct state_rule state_rules[DAPLT_STATES][DAPLT_INPUTS] = {
 		[DAPLT_IN_CLOSED]	= END(DISCONNECTED),
 		[DAPLT_IN_TIMER]	= END(DISCONNECTED),
 		[DAPLT_IN_QP_ERROR]	= END(DISCONNECTED),
+		[DAPLT_IN_SILENT]	= END(BROKEN),
 		[DAPLT_IN_DEVICE_LOST]	= END(DISCONNECTED),
 	},
 	[DAPLT_ANSWERING] = {
@@ -173,6 +177,37 @@ struct daplt_step daplt_ep_step(enum daplt_state state, enum daplt_input input)
 		step.error = state == DAPLT_FREED ? -ENOENT : -EBADFD;
 	}
 	return step;
+}
+
+/* For a step that leads to DAPLT_ENDED. */
+enum daplt_end daplt_ep_end_cause(enum daplt_state state, enum daplt_input input)
+{
+	if (state == DAPLT_CLOSING && input != DAPLT_IN_SILENT)
+		return DAPLT_END_LOCAL_DISCONNECT;
+	if (state == DAPLT_ANSWERING && input != DAPLT_IN_QP_ERROR)
+		return DAPLT_END_PEER_DISCONNECT;
+	switch (input) {
+	case DAPLT_IN_GRACEFUL:
+	case DAPLT_IN_ABRUPT:
+		return DAPLT_END_LOCAL_DISCONNECT;
+	case DAPLT_IN_PEER_REJ:
+		return state == DAPLT_CONNECTING ? DAPLT_END_REJECTED : DAPLT_END_PEER_DISCONNECT;
+	case DAPLT_IN_REJ:
+	case DAPLT_IN_CLOSED:
+		return state == DAPLT_CONNECTING ? DAPLT_END_REFUSED : DAPLT_END_PEER_DISCONNECT;
+	case DAPLT_IN_CM_ERROR:
+		return DAPLT_END_UNREACHABLE;
+	case DAPLT_IN_TIMER:
+		return DAPLT_END_TIMED_OUT;
+	case DAPLT_IN_LOCAL_ERROR:
+		return DAPLT_END_LOCAL_ERROR;
+	case DAPLT_IN_QP_ERROR:
+		return DAPLT_END_QP_ERROR;
+	case DAPLT_IN_SILENT:
+		return DAPLT_END_PEER_SILENT;
+	default:
+		return DAPLT_END_DEVICE_LOST;
+	}
 }
 
 enum daplt_ep_state daplt_state_to_abi(enum daplt_state state)

@@ -39,7 +39,7 @@ enum daplt_input {
 	/* Things that happen, which a state may ignore. */
 	DAPLT_IN_REQ,		/* to the SP that reserved it */
 	DAPLT_IN_RELEASE,	/* its SP or request lets it go */
-	DAPLT_IN_RESOLVED,
+	DAPLT_IN_RESOLVED,	/* the route is known, and the QP is not in time-wait */
 	DAPLT_IN_PORT_TAKEN,	/* TCP refused the local port that rdma_cm chose */
 	DAPLT_IN_REP,
 	DAPLT_IN_READY,		/* the QP can take messages */
@@ -53,6 +53,7 @@ enum daplt_input {
 	DAPLT_IN_DRAINED,
 	DAPLT_IN_TIMER,
 	DAPLT_IN_QP_ERROR,	/* a failed completion, an async error or the hard watermark */
+	DAPLT_IN_SILENT,	/* the peer has stopped answering */
 	DAPLT_IN_DEVICE_LOST,
 	DAPLT_IN_NONE,
 	DAPLT_INPUTS
@@ -66,6 +67,7 @@ enum daplt_ep_action {
 	DAPLT_DO_MAKE_READY,	/* ask the process, with an event, to ready the QP */
 	DAPLT_DO_SEND_RTU,
 	DAPLT_DO_PREPARE_REP,	/* find what the accept's caller needs to ready the QP */
+	DAPLT_DO_RESUME_REP,	/* the same after time-wait, with an event */
 	DAPLT_DO_SEND_REP,
 	DAPLT_DO_NOTIFY,	/* tell the CM not to wait for the RTU */
 	DAPLT_DO_OPEN,		/* let the QP send */
@@ -91,6 +93,7 @@ struct daplt_step {
 };
 
 struct daplt_step daplt_ep_step(enum daplt_state state, enum daplt_input input);
+enum daplt_end daplt_ep_end_cause(enum daplt_state state, enum daplt_input input);
 enum daplt_ep_state daplt_state_to_abi(enum daplt_state state);
 
 /* Whether a connect or an accept has yet to have its outcome. */

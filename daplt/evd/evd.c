@@ -62,6 +62,7 @@ static int evd_init(struct daplt_evd *evd, struct daplt_evd_create *cmd)
 	evd->length = cmd->length;
 	spin_lock_init(&evd->lock);
 	INIT_LIST_HEAD(&evd->cno_link);
+	INIT_LIST_HEAD(&evd->accepts);
 	INIT_LIST_HEAD(&evd->action.link);
 	evd->action.evd = &evd->obj;
 	hrtimer_setup(&evd->timer, daplt_evd_handle_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);

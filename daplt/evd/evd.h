@@ -30,6 +30,8 @@
  * @last_head: the ring's head when the timer was started
  * @last_polls: likewise, what shows that the CQs are attended to
  * @overflow: for DAPLT_EVENT_OVERFLOW
+ * @accepts: its endpoints that wait for an initiator to confirm, oldest first
+ * @accept_count: how many it has ever had
  */
 struct daplt_evd {
 	struct daplt_object obj;
@@ -51,6 +53,8 @@ struct daplt_evd {
 	u32 last_head;
 	u32 last_polls;
 	struct daplt_event_node overflow;
+	struct list_head accepts;
+	u64 accept_count;
 };
 
 int daplt_evd_map(struct daplt_ia *ia, u32 handle, struct vm_area_struct *vma);

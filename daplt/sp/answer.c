@@ -128,7 +128,7 @@ static int request_give_reject(struct daplt_request *request, void *arg, void *d
 		return -EINVAL;
 	daplt_wire_mark_reject(data);
 	if (request->conn)
-		daplt_conn_reject(request->conn->id, data);
+		daplt_conn_reject(request->conn, data);
 	daplt_count(ia, DAPLT_COUNT_REJECTS);
 	return 0;
 }

@@ -33,7 +33,7 @@ static void request_drop_conn(struct daplt_request *request, bool refuse)
 	if (!request->conn)
 		return;
 	if (refuse)
-		daplt_conn_reject(request->conn->id, NULL);
+		daplt_conn_refuse(request->conn->id);
 	daplt_conn_put(request->conn);
 	request->conn = NULL;
 }

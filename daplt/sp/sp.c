@@ -41,7 +41,7 @@ static int sp_handle_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	/* The address may have moved to another device. */
 	conn = id->device == device->ib ? daplt_conn_adopt(device, id) : NULL;
 	if (!conn || daplt_backlog_add(sp, conn, &initiator, true))
-		daplt_conn_reject(id, NULL);
+		daplt_conn_refuse(id);
 	set_active_memcg(memcg);
 
 	/* An error makes rdma_cm destroy a child that nobody has taken. */

@@ -142,16 +142,16 @@ struct daplt_path {
  * @DAPLT_EVENT_PEER: a datagram peer was resolved, or not. The object is the peer,
  *	and status is an &enum daplt_outcome. The detail has its address, path and
  *	private data.
- * @DAPLT_EVENT_MAKE_READY: the REP has arrived. Take the EP's QP to RTS with the
- *	detail's path and read depths, and report DAPLT_REPORT_READY or _NOT_READY.
+ * @DAPLT_EVENT_MAKE_READY: the REP has arrived, or an accept's QP has left time-wait.
+ *	Take the EP's QP to RTS with the detail's path and read depths, and report
+ *	DAPLT_REPORT_READY or _NOT_READY.
  * @DAPLT_EVENT_DRAIN: the peer has disconnected. Post no more requests on the EP,
  *	and report DAPLT_REPORT_DRAINED when the others have finished.
  * @DAPLT_EVENT_STALLED: the EP's usage record has shown no progress for another
  *	value milliseconds, a quarter of peer_timeout. Poll, and report
  *	DAPLT_REPORT_SILENT if the peer must be dead. Only rxe and siw need this.
- * @DAPLT_EVENT_KEEPALIVE: the EP has had no requests for the IA's keepalive. Send the
- *	peer something; or report DAPLT_REPORT_SILENT if the last such message has been
- *	outstanding for value milliseconds.
+ * @DAPLT_EVENT_KEEPALIVE: the IA's keepalive has passed again. If the EP has no
+ *	request outstanding, post one that its peer must acknowledge.
  */
 enum daplt_event_type {
 	DAPLT_EVENT_REQUEST = 1,
@@ -184,7 +184,8 @@ enum daplt_outcome {
  * @DAPLT_EVENT_DATAGRAM: the request is a datagram endpoint's
  * @DAPLT_EVENT_PASSIVE: the connection or peer came from an accepted request
  * @DAPLT_EVENT_BY_PEER: it was the peer that disconnected
- * @DAPLT_EVENT_HOST_ALIVE: the peer's host has answered since the last DAPLT_EVENT_STALLED
+ * @DAPLT_EVENT_HOST_ALIVE: the peer's host has answered since the last DAPLT_EVENT_STALLED;
+ *	on siw, with this connection's bytes or their ACKs
  */
 enum daplt_event_flags {
 	DAPLT_EVENT_DATAGRAM = 1 << 0,
@@ -371,7 +372,7 @@ enum daplt_open_flags {
  * @abi: DAPLT_ABI_VERSION
  * @flags: &enum daplt_open_flags
  * @address: a local address, with port 0
- * @keepalive: seconds after which an idle connection gets DAPLT_EVENT_KEEPALIVE, or 0
+ * @keepalive: the seconds between a connection's DAPLT_EVENT_KEEPALIVEs, or 0 for none
  * @tos: the IP type of service for its connects and listeners
  * @reserved: zero
  *
@@ -968,7 +969,7 @@ struct daplt_sp_create {
  * @ep: an unconnected endpoint of the request's service; or, if the request has
  *	its own, that one (EINVAL)
  * @out_make_ready: 1 if the caller is now to act as for DAPLT_EVENT_MAKE_READY;
- *	0 on iWARP, for a datagram endpoint, or if the accept has failed already
+ *	0 on iWARP, for a datagram endpoint, in time-wait, or if the accept has failed already
  * @out_reads_in: the negotiated limit
  * @out_reads_out: the negotiated limit
  * @reserved: zero

@@ -7,6 +7,7 @@
 #include "dat/connection.h"
 #include "dat/ring.h"
 #include "verbs/complete.h"
+#include "verbs/keepalive.h"
 #include "verbs/rxe.h"
 #include "verbs/state.h"
 
@@ -49,20 +50,20 @@ static void ep_check_stall(struct ep *ep, const struct daplt_event *event)
 	struct work_queue *queue = &ep->qp->sq;
 	uint32_t done = load_acquire(queue->done);
 	uint64_t allowed_ms = (uint64_t)STALLS_TO_FAIL * event->value;
-	bool slow = rxe_peer_is_slow(ep->qp, &ep->attempt.rnr_naks) &&
-		    event->flags & DAPLT_EVENT_HOST_ALIVE;
+	bool first = !ep->attempt.stalled || ep->attempt.stall_done != done;
+	bool waiting = ep->qp->context->iwarp || rxe_peer_is_slow(ep->qp, &ep->attempt.rnr_naks);
+	bool moving = rxe_is_advancing(ep->qp, &ep->attempt.psn, first);
 
 	queue_poll(queue);
 	if (!queue_outstanding(queue) || load_acquire(queue->done) != done)
 		return;
-	if (ep->attempt.stall_done != done)
-		ep->attempt.stall_ms = 0;
+	ep->attempt.stalled = true;
 	ep->attempt.stall_done = done;
-	ep->attempt.stall_ms = slow ? 0 : ep->attempt.stall_ms + event->value;
-	/* A long transfer shows no progress until it ends, so it has a second for each MiB. */
-	allowed_ms += (READ_ONCE(queue->oldest)->event.length >> 20) * 1000ULL;
-	if (ep->attempt.stall_ms >= allowed_ms)
-		qp_fail(ep->qp);
+	ep->attempt.stall_ms = (first ? 0 : ep->attempt.stall_ms) + event->value;
+	if (moving || (waiting && event->flags & DAPLT_EVENT_HOST_ALIVE))
+		ep->attempt.stall_ms = 0;
+	if (ep->attempt.stall_ms >= allowed_ms + rxe_read_allowance_ms(queue))
+		qp_fail_silent(ep->qp);
 }
 
 static int ep_add_event(struct ep *ep, struct evd *evd, enum daplt_outcome outcome,
@@ -150,6 +151,8 @@ int ep_take_event(struct evd *evd, const struct daplt_ring_entry *entry)
 		ep_drain(ep);
 	else if (event->type == DAPLT_EVENT_STALLED)
 		ep_check_stall(ep, event);
+	else if (event->type == DAPLT_EVENT_KEEPALIVE)
+		keepalive_send(ep->qp);
 	return 0;
 }
 

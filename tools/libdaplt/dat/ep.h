@@ -21,6 +21,8 @@
  * @attempt.graceful: the consumer's last disconnect was a graceful one
  * @attempt.peer_left: the peer has disconnected
  * @attempt.broken: the QP had failed by then
+ * @attempt.stalled: its requests have stalled before
+ * @attempt.psn: on rxe, how far they had got
  * @attempt.stall_done: the count of finished requests at the last stall
  * @attempt.stall_ms: how long that count has stood
  * @attempt.rnr_naks: the device's count of those at the last stall
@@ -45,6 +47,8 @@ struct ep {
 		bool graceful;
 		bool peer_left;
 		bool broken;
+		bool stalled;
+		uint32_t psn;
 		uint32_t stall_done;
 		uint64_t stall_ms;
 		uint64_t rnr_naks;

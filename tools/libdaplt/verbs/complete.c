@@ -8,15 +8,26 @@
  * waits for. A dequeue takes such a one straight from its CQ, past the EVD's queue.
  */
 #include "verbs/complete.h"
+#include "verbs/keepalive.h"
 #include "verbs/rxe.h"
 #include "verbs/siw.h"
 #include "verbs/srq.h"
 #include "verbs/window.h"
 
-__cold void qp_fail(struct qp *qp)
+static void qp_report_failure(struct qp *qp, enum daplt_report report)
 {
 	if (!READ_ONCE(qp->stopped) && !__atomic_exchange_n(&qp->failed, true, __ATOMIC_SEQ_CST))
-		qp_report(qp, DAPLT_REPORT_FAILED);
+		qp_report(qp, report);
+}
+
+__cold void qp_fail(struct qp *qp)
+{
+	qp_report_failure(qp, DAPLT_REPORT_FAILED);
+}
+
+__cold void qp_fail_silent(struct qp *qp)
+{
+	qp_report_failure(qp, DAPLT_REPORT_SILENT);
 }
 
 /* A message has come before ESTABLISHED, so the RTU is late or lost. */
@@ -138,7 +149,7 @@ static noinline void slot_settle(struct work_queue *queue, struct slot *slot)
 		if (event->type == EVENT_READ && !queue->failed)
 			queue_flush_early(queue, slot);
 		event->length = 0;
-		slot->flags = 0;
+		slot->flags = slot->flags & KEEPALIVE_FLAG ? DAT_COMPLETION_SUPPRESS_FLAG : 0;
 		queue->failed = true;
 		queue->events->unsignalled = true;
 	}

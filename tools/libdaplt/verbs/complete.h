@@ -20,6 +20,7 @@ void queue_poll(struct work_queue *queue);
 
 /* Either way: */
 void qp_fail(struct qp *qp);
+void qp_fail_silent(struct qp *qp);
 void qp_note_traffic(struct qp *qp);
 void qp_check_watermarks(struct qp *qp, uint32_t receives, struct event_queue *held);
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/uverbs.h"
+#include "verbs/keepalive.h"
 #include "verbs/port.h"
 #include "verbs/rxe.h"
 #include "verbs/siw.h"
@@ -80,7 +81,7 @@ static int context_find_limits(struct context *context)
 	limits->caps = context_find_caps(context);
 	limits->mtu = 128U << limits->port.active_mtu;
 	limits->max_transfer = MIN(limits->port.max_msg_sz, (uint32_t)INT_MAX);
-	limits->max_depth = MIN(attr->max_qp_wr, attr->max_cqe);
+	limits->max_depth = MIN(attr->max_qp_wr, attr->max_cqe) - keepalive_depth(context);
 	limits->max_segments = MIN((uint32_t)attr->max_sge, MAX_SEGMENTS);
 	limits->max_srq_depth = MIN(attr->max_srq_wr, attr->max_cqe);
 	limits->max_srq_segments = MIN((uint32_t)attr->max_srq_sge, MAX_SEGMENTS);

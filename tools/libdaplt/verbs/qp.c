@@ -2,6 +2,7 @@
 /* Making and destroying QPs. state.c takes one through its connection. */
 #include <stdlib.h>
 
+#include "verbs/keepalive.h"
 #include "verbs/siw.h"
 #include "verbs/srq.h"
 #include "verbs/state.h"
@@ -26,7 +27,8 @@ static void qp_init_queue(struct qp *qp, struct work_queue *queue, struct slot *
 
 static struct qp *qp_alloc(const struct qp_attr *attr)
 {
-	size_t slot_count = (size_t)attr->request_depth + attr->recv_depth + 1;
+	uint32_t request_depth = attr->request_depth + keepalive_depth(attr->pd->context);
+	size_t slot_count = (size_t)request_depth + attr->recv_depth + 1;
 	size_t segment_count = (size_t)attr->recv_depth * attr->recv_segments;
 	struct qp *qp = calloc(1, sizeof(*qp) + slot_count * sizeof(struct slot) +
 			       segment_count * sizeof(*qp->segments));
@@ -51,9 +53,9 @@ static struct qp *qp_alloc(const struct qp_attr *attr)
 	TAILQ_INIT(&qp->early);
 	STAILQ_INIT(&qp->deferred);
 
-	qp_init_queue(qp, &qp->sq, slots, attr->request_depth, attr->request_segments,
+	qp_init_queue(qp, &qp->sq, slots, request_depth, attr->request_segments,
 		      attr->quiet_requests);
-	qp_init_queue(qp, &qp->rq, slots + attr->request_depth, attr->recv_depth,
+	qp_init_queue(qp, &qp->rq, slots + request_depth, attr->recv_depth,
 		      attr->recv_segments, attr->quiet_receives);
 	qp->sq.mode = QUEUE_REFUSE;
 	qp->rq.mode = QUEUE_PARK;
@@ -62,7 +64,7 @@ static struct qp *qp_alloc(const struct qp_attr *attr)
 	/* A read becomes one work request a segment where the device cannot scatter it. */
 	if (attr->reads_out && (int)attr->request_segments > context->limits.attr.max_sge_rd)
 		qp->sq.capacity = MIN(qp->sq.capacity * attr->request_segments,
-				      context->limits.max_depth);
+				      context->limits.max_depth + keepalive_depth(context));
 	if (attr->srq)
 		qp->rq.capacity = 0;
 	return qp;

@@ -10,6 +10,8 @@
 
 #define RXE_VENDOR	0xffffff
 #define MAX_KMALLOC	(4 << 20)
+#define PSN_SPACE	(1U << 24)
+#define PSN_WINDOW	130
 #define TASKLET_MS	100
 #define DATAGRAM_PAUSE_US	100
 #define DATAGRAM_PAUSES		10000
@@ -98,6 +100,25 @@ bool rxe_peer_is_slow(struct qp *qp, uint64_t *rnr_naks)
 		return true;
 	*rnr_naks = strtoull(text, NULL, 10);
 	return *rnr_naks != before;
+}
+
+/*
+ * Whether a long send or write has had packets acknowledged since it was at @psn, which
+ * @first only sets. Retries move the PSN to and fro, but only within the window.
+ */
+bool rxe_is_advancing(struct qp *qp, uint32_t *psn, bool first)
+{
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+	uint32_t distance;
+
+	if (qp->context->driver != DRIVER_RXE || ibv_query_qp(qp->ibv, &attr, IBV_QP_SQ_PSN, &init))
+		return false;
+	distance = (attr.sq_psn - *psn) % PSN_SPACE;
+	if (!first && (distance <= PSN_WINDOW || distance >= PSN_SPACE / 2))
+		return false;
+	*psn = attr.sq_psn;
+	return !first;
 }
 
 /* Each QP takes shared receives in order, and one at a time. */

@@ -11,6 +11,7 @@ void rxe_await_receiver(struct qp *qp);
 void rxe_await_datagrams(struct qp *qp);
 bool rxe_has_failed(struct qp *qp);
 bool rxe_peer_is_slow(struct qp *qp, uint64_t *rnr_naks);
+bool rxe_is_advancing(struct qp *qp, uint32_t *psn, bool first);
 void rxe_repost_dropped(struct srq *srq);
 bool rxe_defer_request(struct qp *qp, const struct ibv_send_wr *wr);
 void rxe_post_deferred(struct qp *qp);
@@ -29,6 +30,15 @@ static inline void rxe_resume(struct work_queue *queue)
 {
 	if (queue == &queue->qp->sq && unlikely(!STAILQ_EMPTY(&queue->qp->deferred)))
 		rxe_post_deferred(queue->qp);
+}
+
+/* A read shows no progress until it ends, so it has a second for each MiB. */
+static inline uint64_t rxe_read_allowance_ms(const struct work_queue *queue)
+{
+	const struct event *event = &READ_ONCE(queue->oldest)->event;
+
+	return queue->qp->context->driver == DRIVER_RXE && event->type == EVENT_READ ?
+	       (event->length >> 20) * 1000ULL : 0;
 }
 
 /* A responder cannot repeat a read once it has had an empty read or write. */

@@ -231,7 +231,7 @@ static void expect_ignored(const struct raw_node *node, unsigned int reports)
 	uint32_t state = state_of(node);
 	uint32_t sequence = raw_sequence(&node->control);
 
-	for (int report = DAPLT_REPORT_READY; report <= DAPLT_REPORT_FAILED; report++) {
+	for (int report = DAPLT_REPORT_READY; report <= DAPLT_REPORT_SILENT; report++) {
 		test_context("state %u, report %d", state, report);
 		EXPECT_SYS(ioctl(node->fd, DAPLT_EP_REPORT,
 				 &ARGS(ep_report, .ep = node->ep, .qp_num = node->qp->qp_num + 1,
@@ -252,8 +252,8 @@ TEST(untimely_reports_are_ignored)
 	request = raw_pair_request(&pair);
 	expect_ignored(client, ~(1U << DAPLT_REPORT_NOT_READY));
 	raw_pair_accept(&pair, request);
-	expect_ignored(client, ~(1U << DAPLT_REPORT_FAILED));
-	expect_ignored(server, ~(1U << DAPLT_REPORT_FAILED));
+	expect_ignored(client, ~(1U << DAPLT_REPORT_FAILED | 1U << DAPLT_REPORT_SILENT));
+	expect_ignored(server, ~(1U << DAPLT_REPORT_FAILED | 1U << DAPLT_REPORT_SILENT));
 	raw_pair_exchange(&pair);
 	EXPECT_SYS(raw_report(client, DAPLT_REPORT_FAILED));
 	EXPECT_RAW(&client->control, CONNECTION, DAPLT_BROKEN);

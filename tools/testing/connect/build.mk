@@ -4,7 +4,7 @@
 connect_files = $(patsubst %,tools/testing/connect/%.c,$1)
 connect_shared := $(call connect_files,main support)
 connect_races := $(call connect_files,races kill)
-connect_hosts := $(call connect_files,responder network silence)
+connect_hosts := $(call connect_files,responder network outage silence)
 connect_sources := $(filter-out $(connect_races) $(connect_hosts), \
 	$(wildcard tools/testing/connect/*.c))
 

@@ -27,9 +27,12 @@
 #define LINK_LOCAL_IA		"connect-link-local"
 #define ALIAS_IA		"connect-alias"
 #define VLAN_IA			"connect-vlan"
+#define BOND_IA			"connect-bond"
+#define KEEPALIVE_IA		"connect-keepalive"
 #define LINK_LOCAL_ADDRESS	"fe80::dab"
 #define ALIAS_ADDRESS		"192.0.2.101"
 #define VLAN_NETDEV		"vlan7"
+#define BOND_NETDEV		"bond7"
 
 /* The limits that docs/connections.md gives. */
 #define IWARP			transport_is("siw")

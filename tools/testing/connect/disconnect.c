@@ -134,7 +134,7 @@ TEST(graceful_finishes_suppressed_work)
 }
 
 /* Every post completes once and in order, and none succeeds after one has been flushed. */
-static void expect_cut_short(DAT_EVD_HANDLE evd, int first, int step, bool may_fail)
+static void expect_cut_short(DAT_EVD_HANDLE evd, int first, int step)
 {
 	DAT_DTO_COMPLETION_EVENT_DATA dto;
 	bool flushed = false;
@@ -143,7 +143,7 @@ static void expect_cut_short(DAT_EVD_HANDLE evd, int first, int step, bool may_f
 		dto = EXPECT_EVENT(evd, DAT_DTO_COMPLETION_EVENT).event_data
 			.dto_completion_event_data;
 		EXPECT_EQ(dto.user_cookie.as_64, i);
-		if (flushed || (dto.status != DAT_DTO_SUCCESS && !may_fail))
+		if (flushed || dto.status != DAT_DTO_SUCCESS)
 			EXPECT_EQ(dto.status, DAT_DTO_ERR_FLUSHED);
 		flushed = dto.status != DAT_DTO_SUCCESS;
 	}
@@ -160,17 +160,9 @@ TEST(graceful_from_both_ends_with_work)
 	queue_transfers(&server, &client);
 	EXPECT_OK(dat_ep_disconnect(client.ep, GRACEFUL));
 	EXPECT_OK(dat_ep_disconnect(server.ep, GRACEFUL));
-	if (IWARP) {
-		/* The first side to close the TCP stream ends the other's work, maybe in error. */
-		EXPECT_ANY_OF(pair.client.conn_evd, client.ep, ENDED);
-		EXPECT_ANY_OF(pair.server.conn_evd, server.ep, ENDED);
-		expect_cut_short(pair.client.request_evd, 0, 1, true);
-		expect_cut_short(pair.server.request_evd, 0, 1, true);
-	} else {
-		expect_disconnected(&pair);
-		expect_transfers(&client, &server);
-		expect_transfers(&server, &client);
-	}
+	expect_disconnected(&pair);
+	expect_transfers(&client, &server);
+	expect_transfers(&server, &client);
 }
 
 TEST(abrupt_flushes_work)
@@ -183,8 +175,8 @@ TEST(abrupt_flushes_work)
 	EXPECT_OK(dat_ep_disconnect(client.ep, ABRUPT));
 	EXPECT_STATE(client.ep, DAT_EP_STATE_DISCONNECTED);
 	expect_disconnected(&pair);
-	expect_cut_short(pair.client.request_evd, 0, 1, false);
-	expect_cut_short(pair.server.recv_evd, 1, 2, false);
+	expect_cut_short(pair.client.request_evd, 0, 1);
+	expect_cut_short(pair.server.recv_evd, 1, 2);
 }
 
 TEST(disconnect_from_both_ends)

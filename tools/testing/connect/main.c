@@ -4,11 +4,12 @@
 
 #include "connect.h"
 
-static void add_entry(int registry, const char *name, const char *library, const char *parameter)
+static void add_entry(int registry, const char *name, const char *library, const char *parameter,
+		      const char *options)
 {
 	if (name && parameter)
-		dprintf(registry, "%s u2.0 nonthreadsafe default %s \"%s 0\" \"\"\n", name, library,
-			parameter);
+		dprintf(registry, "%s u2.0 nonthreadsafe default %s \"%s 0%s\" \"\"\n", name,
+			library, parameter, options);
 }
 
 /* libdat2 reads its registry as it is loaded, so the program has to start again. */
@@ -19,13 +20,15 @@ static void restart_with_registry(char **argv)
 	const char *netdev = getenv("NETDEV");
 	char text[64];
 
-	add_entry(registry, getenv("IA"), daplt, netdev);
-	add_entry(registry, getenv("OFA_IA"), "libdaplofa.so.2 dapl.2.0", netdev);
-	add_entry(registry, IPV6_IA, daplt, getenv("ADDRESS6"));
-	add_entry(registry, ALIAS_IA, daplt, ALIAS_ADDRESS);
-	add_entry(registry, VLAN_IA, daplt, VLAN_NETDEV);
+	add_entry(registry, getenv("IA"), daplt, netdev, "");
+	add_entry(registry, getenv("OFA_IA"), "libdaplofa.so.2 dapl.2.0", netdev, "");
+	add_entry(registry, IPV6_IA, daplt, getenv("ADDRESS6"), "");
+	add_entry(registry, ALIAS_IA, daplt, ALIAS_ADDRESS, "");
+	add_entry(registry, VLAN_IA, daplt, VLAN_NETDEV, "");
+	add_entry(registry, BOND_IA, daplt, BOND_NETDEV, "");
+	add_entry(registry, KEEPALIVE_IA, daplt, netdev, " keepalive=1");
 	snprintf(text, sizeof(text), LINK_LOCAL_ADDRESS "%%%s", netdev ?: "");
-	add_entry(registry, LINK_LOCAL_IA, daplt, text);
+	add_entry(registry, LINK_LOCAL_IA, daplt, text, "");
 	snprintf(text, sizeof(text), "/proc/self/fd/%d", registry);
 	EXPECT_SYS(setenv("DAT_OVERRIDE", text, 1));
 	EXPECT_SYS(execv(argv[0], argv));

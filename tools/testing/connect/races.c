@@ -229,6 +229,38 @@ RACE(timer_against_accept)
 	race_finish(&race, "timed out", "established");
 }
 
+/* ib_cm would drop a REJ that overtook its REQ, and the accept would wait for peer_timeout. */
+RACE(withdrawal_against_arrival)
+{
+	struct pair *pair;
+	struct race race;
+	DAT_EVENT event;
+	DAT_COUNT more;
+
+	if (IWARP)
+		SKIP("iWARP has no such step");
+	race_start(&race);
+	pair = &race.pair;
+	while (next_round(&race.round)) {
+		bool sent = false;
+
+		start_connect(pair->client_ep, pair->server.address, race.qualifier);
+		sleep_for(jittered_lag(&race));
+		disconnect_client(&race);
+		EXPECT_OUTCOME(pair->client.conn_evd, pair->client_ep, DISCONNECTED);
+		while (!dat_evd_wait(pair->server.cr_evd, 10 * MS, 1, &event, &more)) {
+			race.request = event.event_data.cr_arrival_event_data.cr_handle;
+			accept_request(&race);
+			EXPECT_OUTCOME(pair->server.conn_evd, pair->server_ep, ACCEPT_FAILED);
+			EXPECT_OK(dat_ep_reset(pair->server_ep));
+			sent = true;
+		}
+		score(&race, !sent);
+		pair_reset(pair);
+	}
+	race_finish(&race, "withdrawn before the REQ", "after it");
+}
+
 RACE(timer_against_disconnect)
 {
 	struct race race;

@@ -16,7 +16,7 @@
 #define WRITES			6
 
 enum {
-	ABRUPT_CLOSE, GRACEFUL_CLOSE, WRITING, READING, DRAINING, IDLE,
+	ABRUPT_CLOSE, GRACEFUL_CLOSE, WRITING, READING, DRAINING, SENT, IDLE,
 	CONNECTING, UNANSWERED, ACCEPTING, PATIENT, WATCHES
 };
 
@@ -79,7 +79,7 @@ static void post_writes(struct scene *scene, int which, int count)
 
 static void act_in_silence(struct scene *scene)
 {
-	/* A request is also allowed a second for each MiB, rounded up to the next look. */
+	/* A read on rxe is also allowed a second for each MiB, rounded up to the next look. */
 	uint64_t stall = scene->peer_timeout + 3 * SECOND, start = now_us();
 	struct responder *responder = &scene->responder;
 	struct order order = { ORDER_IGNORE };
@@ -88,7 +88,7 @@ static void act_in_silence(struct scene *scene)
 	ep = watch(scene, ABRUPT_CLOSE, "abrupt disconnect", ONE_OF(DISCONNECTED), 0, 0);
 	EXPECT_OK(dat_ep_disconnect(ep, ABRUPT));
 	ep = watch(scene, GRACEFUL_CLOSE, "graceful disconnect", ONE_OF(DISCONNECTED), 0,
-		   IWARP ? 0 : DISCONNECT_LIMIT);
+		   DISCONNECT_LIMIT);
 	EXPECT_OK(dat_ep_disconnect(ep, GRACEFUL));
 
 	/* More than a TCP socket holds, in case the earlier writes have all been taken. */
@@ -100,6 +100,10 @@ static void act_in_silence(struct scene *scene)
 	ep = watch(scene, DRAINING, "graceful disconnect with writes", ENDED, 0, stall);
 	post_writes(scene, DRAINING, WRITES);
 	EXPECT_OK(dat_ep_disconnect(ep, GRACEFUL));
+
+	/* siw completes this at once. */
+	ep = watch(scene, SENT, "one small write", ONE_OF(BROKEN), 0, stall);
+	EXPECT_OK(post_write(ep, local_segment(&scene->memory, 0, 8), scene->window, SENT));
 
 	ep = watch(scene, CONNECTING, "connect", ONE_OF(TIMED_OUT), CONNECT_TIMEOUT,
 		   CONNECT_TIMEOUT);
@@ -149,6 +153,11 @@ static void expect_ends(struct scene *scene)
 		EXPECT(watch->set & ONE_OF(event.event_number));
 		EXPECT_GE(time, watch->least);
 		watch->set = 0;
+		/* TCP has yet to deliver the accept's reply. */
+		if (event.event_number == ESTABLISHED) {
+			watch->set = ONE_OF(BROKEN);
+			watch->most += scene->peer_timeout;
+		}
 	}
 }
 
@@ -156,7 +165,7 @@ static void expect_completions(struct scene *scene)
 {
 	unsigned int counts[WATCHES] = {};
 
-	for (int i = 0; i < 3 * WRITES + 1; i++)
+	for (int i = 0; i < 3 * WRITES + 2; i++)
 		counts[EXPECT_EVENT(scene->node.request_evd, DAT_DTO_COMPLETION_EVENT).event_data
 		       .dto_completion_event_data.user_cookie.as_64]++;
 	EXPECT_EQ(counts[WRITING], 2 * WRITES);
@@ -186,9 +195,7 @@ static void fall_silent(const char *action, const char *reverse)
 
 	/* An idle connection has no reason to notice, and the others' EPs serve again. */
 	test_context("afterwards");
-	EXPECT_OK(dat_ep_free(scene.watches[ACCEPTING].ep));
-	while (!is_empty(scene.node.conn_evd))
-		EXPECT(IWARP);
+	EXPECT(is_empty(scene.node.conn_evd));
 	ep = scene.watches[WRITING].ep;
 	EXPECT_OK(dat_ep_reset(ep));
 	responder_connect(&scene.responder, &scene.node, ep);
@@ -206,31 +213,71 @@ TEST_LIMIT(silence_of_a_cut_link, 240)
 	fall_silent("peerctl cut", "peerctl restore");
 }
 
+TEST(silence_is_found_by_a_keepalive)
+{
+	const unsigned int peer_timeout = 3;
+	struct responder responder;
+	DAT_RMR_TRIPLET window;
+	FILE *timeout, *silence;
+	struct node node;
+	DAT_EP_HANDLE ep;
+	uint64_t start;
+
+	need_peer();
+	responder_start(&responder, env_string("IA"), env_string("PEER_ADDRESS"));
+	node_open_named(&node, KEEPALIVE_IA);
+	ep = make_ep(&node, NULL);
+	timeout = change_parameter("peer_timeout", peer_timeout);
+	window = responder_connect(&responder, &node, ep);
+	undo(timeout);
+
+	/* It shows in no event, and takes none of the consumer's room. */
+	usleep(2500 * MS);
+	for (int i = 0; i < EP_DEPTH; i++)
+		EXPECT_OK(post_write(ep, local_segment(&node.buffer, 0, 8), window, i));
+	for (int i = 0; i < EP_DEPTH; i++)
+		EXPECT_DTO(node.request_evd, i);
+	responder_echo(&node, ep);
+
+	silence = change("peerctl cut", "peerctl restore");
+	start = now_us();
+	EXPECT_OUTCOME(node.conn_evd, ep, BROKEN);
+	EXPECT_LT(now_us() - start, (1 + peer_timeout) * SECOND + SLACK);
+	EXPECT(is_empty(node.request_evd));
+	undo(silence);
+}
+
 /* The earliest phase of a connect: the neighbour's link address is not known. */
 TEST(silence_during_address_resolution)
 {
-	DAT_EP_HANDLE hasty, patient, quitter;
+	DAT_EP_HANDLE hasty, bounded, patient, quitter;
 	union address peer;
 	struct node node;
 	uint64_t start;
-	FILE *silence;
+	FILE *timeout, *silence;
 
 	need_peer();
 	peer = parse_address(env_string("PEER_ADDRESS"), 0);
 	node_open(&node);
 	hasty = make_ep(&node, NULL);
+	bounded = make_ep(&node, NULL);
 	patient = make_ep(&node, NULL);
 	quitter = make_ep(&node, NULL);
+	timeout = change_parameter("peer_timeout", 3);
 	silence = change("peerctl cut && ip neighbour flush dev $NETDEV nud all",
 			 "peerctl restore");
 	start = now_us();
 	EXPECT_OK(connect_with(quitter, &peer.any, 5000, DAT_TIMEOUT_INFINITE, 0, NULL));
 	EXPECT_OK(connect_with(hasty, &peer.any, 5000, 300 * MS, 0, NULL));
+	EXPECT_OK(connect_with(bounded, &peer.any, 5000, 6 * SECOND, 0, NULL));
 	EXPECT_OK(connect_with(patient, &peer.any, 5000, DAT_TIMEOUT_INFINITE, 0, NULL));
 	EXPECT_OUTCOME(node.conn_evd, hasty, TIMED_OUT);
 	EXPECT_OK(dat_ep_disconnect(quitter, GRACEFUL));
 	EXPECT_OUTCOME(node.conn_evd, quitter, DISCONNECTED);
+	EXPECT_OUTCOME(node.conn_evd, bounded, UNREACHABLE);
+	EXPECT_GE(now_us() - start, 6 * SECOND);
 	EXPECT_OUTCOME(node.conn_evd, patient, UNREACHABLE);
+	undo(timeout);
 	printf("%s after %.1f s\n", event_name(UNREACHABLE), (double)(now_us() - start) / SECOND);
 	undo(silence);
 }

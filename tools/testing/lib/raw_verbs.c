@@ -175,7 +175,11 @@ void raw_accept(const struct raw_node *node, uint64_t request)
 						.param = raw_param(node));
 
 	EXPECT_SYS(ioctl(node->fd, DAPLT_REQUEST_ACCEPT, &args));
-	if (!args.out_make_ready)
+	/* The module sends the event itself, once the QP has left time-wait. */
+	if (!args.out_make_ready && !node->iwarp &&
+	    raw_query_ep(node->fd, node->ep).out_state == DAPLT_EP_COMPLETION_PENDING)
+		args.out_path = EXPECT_RAW(&node->control, MAKE_READY, 0).detail.path;
+	else if (!args.out_make_ready)
 		return;
 	EXPECT_EQ(raw_make_ready(node->qp, &args.out_path, args.out_reads_in, args.out_reads_out),
 		  0);
