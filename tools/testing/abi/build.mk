@@ -3,7 +3,7 @@
 
 $(BUILD)/tests/abi: LDLIBS += -libverbs
 
-abi32_sources := tools/testing/lib/admin harness.c tools/testing/lib/raw.c \
+abi32_sources := $(patsubst %,tools/testing/lib/%.c,admin harness raw) \
 	$(patsubst %,tools/testing/abi/%.c,commands layout mappings refusal rules values waits)
 
 $(BUILD)/obj/32/%.o: %.c
