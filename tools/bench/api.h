@@ -70,8 +70,8 @@ static inline DAT_LMR_TRIPLET channel_half(const struct channel *channel, int wh
 	return half;
 }
 
-/* Each takes one successful completion from @queue, or returns false. */
+/* Each takes one successful completion from @queue. A poll may find none. */
 bool poll_queue(void *queue);
-bool wait_on_queue(void *queue, DAT_TIMEOUT timeout);
+void wait_on_queue(void *queue);
 
 #endif

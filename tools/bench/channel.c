@@ -67,8 +67,7 @@ void channel_close(struct channel *channel)
 void complete(struct channel *channel, void *queue)
 {
 	if (!channel->polling) {
-		if (!wait_on_queue(queue, DAT_TIMEOUT_INFINITE))
-			errx(1, "%s: a wait without a limit timed out", adapter);
+		wait_on_queue(queue);
 		return;
 	}
 	/* The other end and a software device need a CPU too. */

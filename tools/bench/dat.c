@@ -217,15 +217,11 @@ void post_receive(struct channel *channel)
 	CHECK(dat_ep_post_recv(channel->ep, 1, &channel->local, cookie, 0));
 }
 
-static bool completed(DAT_RETURN result, const char *call, const DAT_EVENT *event)
+static void expect_success(const DAT_EVENT *event)
 {
-	if (result != DAT_SUCCESS)
-		fail(result, call);
-	expect_event(event, DAT_DTO_COMPLETION_EVENT);
 	if (event->event_data.dto_completion_event_data.status != DAT_DTO_SUCCESS)
 		errx(1, "%s: a transfer ended with status %d", adapter,
 		     event->event_data.dto_completion_event_data.status);
-	return true;
 }
 
 bool poll_queue(void *queue)
@@ -233,16 +229,18 @@ bool poll_queue(void *queue)
 	DAT_EVENT event;
 	DAT_RETURN result = dat_evd_dequeue(queue, &event);
 
-	return DAT_GET_TYPE(result) != DAT_QUEUE_EMPTY &&
-	       completed(result, "dat_evd_dequeue", &event);
+	if (DAT_GET_TYPE(result) == DAT_QUEUE_EMPTY)
+		return false;
+	if (result != DAT_SUCCESS)
+		fail(result, "dat_evd_dequeue");
+	expect_event(&event, DAT_DTO_COMPLETION_EVENT);
+	expect_success(&event);
+	return true;
 }
 
-bool wait_on_queue(void *queue, DAT_TIMEOUT timeout)
+void wait_on_queue(void *queue)
 {
-	DAT_EVENT event;
-	DAT_COUNT more;
-	DAT_RETURN result = dat_evd_wait(queue, timeout, 1, &event, &more);
+	DAT_EVENT event = await(queue, DAT_DTO_COMPLETION_EVENT);
 
-	return DAT_GET_TYPE(result) != DAT_TIMEOUT_EXPIRED &&
-	       completed(result, "dat_evd_wait", &event);
+	expect_success(&event);
 }

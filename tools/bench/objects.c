@@ -7,6 +7,8 @@
 #include "datbench.h"
 
 #define SCALE_MESSAGES	100
+/* Whatever watches over the last transfer may look once more in this time. */
+#define SETTLE_SECONDS	3
 
 /* Times nothing: it says whose adapter this is. */
 void run_provider(const struct benchmark *self, int count)
@@ -146,7 +148,7 @@ static void scale_to(const struct channel *model, int count, bool all)
 	ping_pong(channels, SCALE_MESSAGES);
 	report_scale("message", all, stop_clock() / SCALE_MESSAGES);
 
-	/* The first has a receive posted, which would be flushed into the next round's queue. */
+	/* The first stays: its receive would be flushed into the next round's queue. */
 	rendezvous();
 	start_clock();
 	for (int i = 1; i < count; i++)
@@ -219,23 +221,27 @@ static long switches(void)
 	return usage.ru_nvcsw;
 }
 
-/* With a connection that has been used, waits @count seconds for a message that never comes. */
+/* With a connection that has been used, waits once, for a message that takes @count seconds. */
 void run_idle(const struct benchmark *self, int count)
 {
 	struct channel channel;
-	long before;
+	long before, wake_ups;
 
 	meet();
 	channel_init(&channel, 8, QUEUE_LENGTH);
 	channel_connect(&channel, 1, 1);
 	ping_pong(&channel, 1);
-	if (serving)
+	sleep(SETTLE_SECONDS);
+	if (serving) {
+		sleep(count);
+		post(&channel, SEND);
 		return;
-	/* Whatever watches over the last transfer may look once more. */
-	sleep(3);
+	}
+	start_clock();
 	before = switches();
-	if (wait_on_queue(channel.received, count * 1000000U))
-		errx(1, "%s: a message came from nowhere", adapter);
+	wait_on_queue(channel.received);
 	/* The wait itself sleeps once. */
-	report("wake-ups", switches() - before - 1);
+	wake_ups = switches() - before - 1;
+	stop_clock();
+	report("wake-ups", wake_ups);
 }

@@ -5,7 +5,6 @@
  */
 #include <errno.h>
 #include <net/if.h>
-#include <poll.h>
 #include <rdma/rdma_cma.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -303,19 +302,15 @@ bool poll_queue(void *queue)
 }
 
 /* The CQs are never destroyed, so their events need no acknowledgment. */
-bool wait_on_queue(void *queue, DAT_TIMEOUT timeout)
+void wait_on_queue(void *queue)
 {
 	struct ibv_cq *cq = queue;
-	struct pollfd signals = { .fd = cq->channel->fd, .events = POLLIN };
 	void *context;
 
 	while (!poll_queue(cq)) {
 		CHECK(!ibv_req_notify_cq(cq, 0));
 		if (poll_queue(cq))
 			break;
-		if (timeout != DAT_TIMEOUT_INFINITE && !poll(&signals, 1, timeout / 1000))
-			return false;
 		CHECK(!ibv_get_cq_event(cq->channel, &cq, &context));
 	}
-	return true;
 }

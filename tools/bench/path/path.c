@@ -106,7 +106,7 @@ static void run_suppressed(void)
 static void run_wait(void)
 {
 	post_write();
-	COUNTED(wait_on_queue(client.sent, DAT_TIMEOUT_INFINITE));
+	COUNTED(wait_on_queue(client.sent));
 }
 
 /* Enough rounds to go once round a queue, so that what is done only now and then counts too. */
