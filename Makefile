@@ -113,7 +113,7 @@ help:
 	@echo 'make soak-hosts     64 connections between two guests, under loss and mishaps'
 	@echo 'make coverage       line coverage of the module and the provider'
 	@echo 'make check-install  installation and removal, in a clean Debian guest'
-	@echo 'make bench          daplt against the OFA provider'
+	@echo 'make bench          daplt against the OFA provider and bare verbs'
 	@echo 'docs/testing.md describes the rest.'
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
