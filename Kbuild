@@ -3,7 +3,7 @@
 
 parts := main \
 	$(addprefix core/,account action address device ia list object table timer timewait usage) \
-	$(addprefix cm/,admit bind conn handshake iwarp param siw stream wire) \
+	$(addprefix cm/,admit bind conn handshake iwarp param rxe siw stream wire) \
 	$(addprefix evd/,channel cno evd event ring wait) \
 	$(addprefix ep/,connect ep machine order peer progress state) \
 	$(addprefix sp/,answer backlog sp)
@@ -51,7 +51,7 @@ targets += vendor.symvers
 endif
 
 # What this kernel has is found by compiling the parts of probe.c.
-probes := VM_FLAGS_SET HRTIMER_SETUP CQ_ATTR_BUNDLE TCP_LOOKUP_HASHINFO
+probes := VM_FLAGS_SET HRTIMER_SETUP CQ_ATTR_BUNDLE TCP_LOOKUP_HASHINFO LINK_OPS_DELLINK
 probe = $(CC) $(c_flags) -fsyntax-only -DPROBE_$1 $(src)/daplt/compat/probe.c >/dev/null 2>&1
 
 quiet_cmd_probe = PROBE   $@

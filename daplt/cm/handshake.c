@@ -3,6 +3,7 @@
 #include <rdma/ib_cm.h>
 
 #include "cm/handshake.h"
+#include "cm/rxe.h"
 #include "cm/siw.h"
 #include "core/address.h"
 #include "core/timer.h"
@@ -61,6 +62,8 @@ int daplt_conn_resolve(struct daplt_conn *conn, const struct daplt_address *addr
 	daplt_address_to_sockaddr(address, &sockaddr);
 	if (address->family == AF_INET6 && !address->scope_id)
 		sockaddr.in6.sin6_scope_id = conn->owner->ia->address.scope_id;
+	if (!daplt_rxe_can_route(conn->id, &sockaddr))
+		return -EHOSTUNREACH;
 	return conn_resolve(conn, &sockaddr);
 }
 

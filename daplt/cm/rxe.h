@@ -3,9 +3,12 @@
 #ifndef DAPLT_CM_RXE_H
 #define DAPLT_CM_RXE_H
 
-#include <rdma/ib_verbs.h>
+#include <rdma/rdma_cm.h>
 
 #include "compat/compat.h"
+#include "core/address.h"
+
+bool daplt_rxe_can_route(const struct rdma_cm_id *id, const union daplt_sockaddr *remote);
 
 /* The highest retry count means without end, and a lower one runs out on a lossy link. */
 static inline bool daplt_rxe_retries_forever(const struct ib_device *ib)

@@ -65,4 +65,14 @@ static_assert(__same_type(*((const struct ib_device_ops *)NULL)->create_cq,
 	      "unknown create_cq");
 #endif
 
+/*
+ * The rxe of Linux 7.3 routes in its interface's network namespace. A new hook of rxe's
+ * stands in. Taking a new rxe for an old one refuses some connects from a container.
+ */
+#ifdef DAPLT_HAVE_LINK_OPS_DELLINK
+#define DAPLT_RXE_NAMESPACES	true
+#else
+#define DAPLT_RXE_NAMESPACES	false
+#endif
+
 #endif

@@ -11,6 +11,9 @@
 #include <rdma/rdma_cm.h>
 #elif defined(PROBE_TCP_LOOKUP_HASHINFO)
 #include <net/inet_hashtables.h>
+#elif defined(PROBE_LINK_OPS_DELLINK)
+#include <rdma/rdma_cm.h>
+#include <rdma/rdma_netlink.h>
 #endif
 
 int probe(void *arg);
@@ -36,5 +39,9 @@ int probe(void *arg)
 	return ops->create_cq(arg, arg, (struct uverbs_attr_bundle *)arg);
 #elif defined(PROBE_TCP_LOOKUP_HASHINFO)
 	return !inet_lookup_established(arg, init_net.ipv4.tcp_death_row.hashinfo, 0, 0, 0, 0, 0);
+#elif defined(PROBE_LINK_OPS_DELLINK)
+	const struct rdma_link_ops *ops = arg;
+
+	return ops->dellink(arg);
 #endif
 }

@@ -217,6 +217,36 @@ TEST(container_connects_to_another)
 	pair_exchange(&pair);
 }
 
+/* A request for which rxe finds no route would stop it for the whole host. */
+static void expect_harmless_connect(const char *address)
+{
+	struct pair pair;
+
+	container_start(address);
+	pair_open(&pair, NULL);
+	listen_on(&pair.server, QUALIFIER);
+	if (env_string("KERNEL")[0] == '7') {
+		pair_accept(&pair, pair_request(&pair));
+	} else {
+		start_connect(pair.client_ep, pair.server.address, QUALIFIER);
+		EXPECT_EVENT(pair.client.conn_evd, DAT_CONNECTION_EVENT_UNREACHABLE);
+	}
+	container_enter(host);
+	EXPECT_SYS(setenv("IA", "ofa-v2-ib0", 1));
+	pair_start(&pair);
+	pair_exchange(&pair);
+}
+
+TEST(container_on_ipv4_does_not_harm_the_host)
+{
+	expect_harmless_connect("192.0.2.11");
+}
+
+TEST(container_on_another_subnet_does_not_harm_the_host)
+{
+	expect_harmless_connect("2001:db8:1::a");
+}
+
 TEST(container_is_refused_siw)
 {
 	DAT_PSP_HANDLE psp;
