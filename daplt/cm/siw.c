@@ -155,6 +155,8 @@ bool daplt_siw_is_ready(struct daplt_conn *conn)
 {
 	u64 before = conn->iwarp.request_bytes;
 
+	if (daplt_is_siw(conn->device->ib) && conn->owner && conn->owner->ia->tos >= 0)
+		daplt_stream_set_tos(conn->id, conn->owner->ia->tos);
 	/* An initiator's socket is left alone, since siw's worker may be reading it unlocked. */
 	if (!before || daplt_stream_receive(conn->id) != before ||
 	    !kref_get_unless_zero(&conn->kref))

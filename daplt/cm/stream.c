@@ -53,6 +53,22 @@ static void stream_unlock(struct sock *sk)
 	sock_put(sk);
 }
 
+/* siw ignores the type of service that rdma_cm gives it. The ECN bits are TCP's. */
+void daplt_stream_set_tos(const struct rdma_cm_id *id, u8 tos)
+{
+	struct sock *sk = stream_lock(id);
+	struct ipv6_pinfo *ipv6;
+
+	if (!sk)
+		return;
+	ipv6 = inet6_sk(sk);
+	if (ipv6)
+		ipv6->tclass = (tos & ~INET_ECN_MASK) | (ipv6->tclass & INET_ECN_MASK);
+	release_sock(sk);
+	ip_sock_set_tos(sk, tos);
+	sock_put(sk);
+}
+
 /*
  * siw overlooks data that arrives while it is passing the socket from its
  * connection manager to the QP, until more comes. This makes it look again.

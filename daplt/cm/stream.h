@@ -22,6 +22,7 @@ enum daplt_stream_state {
 	DAPLT_STREAM_STUCK,	/* it has had bytes to deliver, and nothing has moved */
 };
 
+void daplt_stream_set_tos(const struct rdma_cm_id *id, u8 tos);
 u64 daplt_stream_receive(const struct rdma_cm_id *id);
 enum daplt_stream_state daplt_stream_check(struct daplt_stream *stream,
 					   const struct rdma_cm_id *id);
