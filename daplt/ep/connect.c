@@ -163,6 +163,17 @@ static void ep_report_ready(struct daplt_ep *ep)
 	daplt_conn_put(conn);
 }
 
+/* A peer that is told of a failure here can disconnect before the process has seen it. */
+static void ep_report_broken(struct daplt_ep *ep)
+{
+	if (ep->state != DAPLT_ENDED || !ep->ended_by_peer)
+		return;
+	ep->ended_by_peer = false;
+	ep->end_cause = DAPLT_END_QP_ERROR;
+	atomic64_dec(&ep->obj.ia->counters[DAPLT_COUNT_DISCONNECTS]);
+	daplt_count(ep->obj.ia, DAPLT_COUNT_BROKEN);
+}
+
 int daplt_ep_report(struct daplt_ia *ia, void *arg)
 {
 	static const u8 inputs[] = {
@@ -175,7 +186,7 @@ int daplt_ep_report(struct daplt_ia *ia, void *arg)
 	struct daplt_ep_report *cmd = arg;
 	struct daplt_ep *ep;
 
-	if (cmd->reserved || !cmd->report || cmd->report >= ARRAY_SIZE(inputs))
+	if (cmd->reserved || !cmd->report || cmd->report > DAPLT_REPORT_BROKEN)
 		return -EINVAL;
 	ep = daplt_lookup(ia, cmd->ep, DAPLT_TYPE_EP);
 	if (!ep)
@@ -183,6 +194,8 @@ int daplt_ep_report(struct daplt_ia *ia, void *arg)
 	mutex_lock(&ep->lock);
 	if (cmd->qp_num == ep->qp_num && cmd->report == DAPLT_REPORT_READY)
 		ep_report_ready(ep);
+	else if (cmd->qp_num == ep->qp_num && cmd->report == DAPLT_REPORT_BROKEN)
+		ep_report_broken(ep);
 	else if (cmd->qp_num == ep->qp_num)
 		daplt_ep_input(ep, inputs[array_index_nospec(cmd->report, ARRAY_SIZE(inputs))]);
 	mutex_unlock(&ep->lock);

@@ -19,6 +19,7 @@
  * @qp_num: that connection's QP
  * @ports_tried: by this connect
  * @end_cause: an &enum daplt_end
+ * @ended_by_peer: its end was counted as the peer's disconnect
  * @traffic: completions wait in the process for DAPLT_ESTABLISHED
  * @timer: bounds the state, or paces the checks for progress
  * @keepalive: paces DAPLT_EVENT_KEEPALIVE
@@ -51,6 +52,7 @@ struct daplt_ep {
 	u32 qp_num;
 	u8 ports_tried;
 	u8 end_cause;
+	bool ended_by_peer;
 	bool traffic;
 	struct daplt_timer timer;
 	struct daplt_timer keepalive;

@@ -47,6 +47,7 @@ static void ep_post_outcome(struct daplt_ep *ep, enum daplt_state from, u8 outco
 	if (outcome == DAPLT_ESTABLISHED || outcome == DAPLT_PEER_REJECTED)
 		node->detail = &ep->detail;
 
+	ep->ended_by_peer = from == DAPLT_ANSWERING;
 	daplt_count_outcome(ep->obj.ia, outcome);
 	if (ep->traffic)
 		daplt_evd_post_urgent(ep->evd, node);

@@ -878,6 +878,8 @@ struct daplt_ep_reset {
  * @DAPLT_REPORT_DRAINED: its requests have finished
  * @DAPLT_REPORT_FAILED: a transfer or the QP itself failed
  * @DAPLT_REPORT_SILENT: the peer has stopped answering
+ * @DAPLT_REPORT_BROKEN: an end with DAPLT_EVENT_BY_PEER followed a failure here.
+ *	This corrects only the counters and the &enum daplt_end.
  */
 enum daplt_report {
 	DAPLT_REPORT_READY = 1,
@@ -886,6 +888,7 @@ enum daplt_report {
 	DAPLT_REPORT_DRAINED,
 	DAPLT_REPORT_FAILED,
 	DAPLT_REPORT_SILENT,
+	DAPLT_REPORT_BROKEN,
 };
 
 /**

@@ -119,7 +119,10 @@ static int ep_end(struct ep *ep, struct evd *evd, const struct daplt_ring_entry 
 
 	if (entry->event.flags & DAPLT_EVENT_BY_PEER) {
 		ep_note_peer_left(ep);
-		outcome = ep->attempt.broken ? DAPLT_BROKEN : outcome;
+		if (ep->attempt.broken) {
+			outcome = DAPLT_BROKEN;
+			ep_report(&ep->base, ep->qp->number, DAPLT_REPORT_BROKEN);
+		}
 	}
 	ep_stop_qp(ep);
 	error = ep_add_event(ep, evd, outcome,

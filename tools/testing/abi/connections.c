@@ -231,7 +231,7 @@ static void expect_ignored(const struct raw_node *node, unsigned int reports)
 	uint32_t state = state_of(node);
 	uint32_t sequence = raw_sequence(&node->control);
 
-	for (int report = DAPLT_REPORT_READY; report <= DAPLT_REPORT_SILENT; report++) {
+	for (int report = DAPLT_REPORT_READY; report <= DAPLT_REPORT_BROKEN; report++) {
 		test_context("state %u, report %d", state, report);
 		EXPECT_SYS(ioctl(node->fd, DAPLT_EP_REPORT,
 				 &ARGS(ep_report, .ep = node->ep, .qp_num = node->qp->qp_num + 1,

@@ -191,7 +191,7 @@ TEST(endpoint_values)
 	EXPECT_REFUSED(fd, DAPLT_EP_DISCONNECT, &ARGS(ep_disconnect, .ep = ep), EBADFD);
 	EXPECT_REFUSED(fd, DAPLT_EP_REPORT, &ARGS(ep_report, .ep = ep), EINVAL);
 	EXPECT_REFUSED(fd, DAPLT_EP_REPORT,
-		       &ARGS(ep_report, .ep = ep, .report = DAPLT_REPORT_SILENT + 1), EINVAL);
+		       &ARGS(ep_report, .ep = ep, .report = DAPLT_REPORT_BROKEN + 1), EINVAL);
 	EXPECT_REFUSED(fd, DAPLT_EP_CREATE, &ARGS(ep_create, .evd = evd.handle, .request = ep),
 		       ENOENT);
 	if (transport_is("siw"))

@@ -13,7 +13,7 @@ void report_falsely(struct adapter *ia)
 	const struct endpoint *ep = &ANY(ia->endpoints);
 
 	COUNT(tally->lies);
-	report(ia, ep->handle, ep->qp_num, 1 + random_below(DAPLT_REPORT_SILENT));
+	report(ia, ep->handle, ep->qp_num, 1 + random_below(DAPLT_REPORT_BROKEN));
 }
 
 static void report_ready(struct adapter *ia, struct endpoint *ep, const struct daplt_path *path,
