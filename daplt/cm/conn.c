@@ -18,6 +18,9 @@
 #define CREATE_TRACE_POINTS
 #include "cm/trace.h"
 
+/* The least time between a REQ and the REJ that withdraws it. */
+#define REQ_LEAD	HZ
+
 static unsigned int peer_timeout = 30;
 module_param(peer_timeout, uint, 0644);
 MODULE_PARM_DESC(peer_timeout,
@@ -103,6 +106,7 @@ static void conn_reap(struct work_struct *work)
 	daplt_siw_guard_refusal(conn);
 	if (conn->owes_reply)
 		daplt_conn_refuse(conn->id);
+	daplt_conn_start_timewait(conn, 0);
 	if (conn->id)
 		rdma_destroy_id(conn->id);
 	daplt_iwarp_release(conn);
@@ -129,7 +133,7 @@ static void conn_release(struct kref *kref)
 	if (conn->busy && !device->gone)
 		delay = div_u64(daplt_peer_timeout_us(), USEC_PER_SEC) * HZ;
 	else if (conn->requested && !device->gone)
-		delay = max((long)(conn->request_time + DAPLT_REQ_LEAD - jiffies), 0L);
+		delay = max((long)(conn->request_time + REQ_LEAD - jiffies), 0L);
 	if (delay)
 		list_add(&conn->link, &device->lingering);
 	queue_delayed_work(daplt_reap_wq, &conn->reap, delay);

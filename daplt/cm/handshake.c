@@ -12,6 +12,10 @@
 #define RESOLVE_MS	4000
 /* The most that the protocol allows; for RNR it means without end. */
 #define RETRIES		7
+/* How long a peer that has yet to answer is taken to know a QP's number. */
+#define UNANSWERED	(5 * HZ)
+/* About 1 s. An initiator may ask for any. */
+#define MAX_LIFETIME	18
 
 void daplt_conn_set_param(struct daplt_conn *conn, const struct daplt_param *param)
 {
@@ -45,6 +49,9 @@ void daplt_conn_set_timeout(struct daplt_conn *conn, u64 timeout_us)
 bool daplt_conn_may_retry(struct daplt_conn *conn)
 {
 	WRITE_ONCE(conn->unreachable, true);
+	spin_lock(&conn->device->lock);
+	conn->busy = false;
+	spin_unlock(&conn->device->lock);
 	return !READ_ONCE(conn->abandoned) && ktime_before(ktime_get(), conn->retry_until);
 }
 
@@ -142,22 +149,27 @@ bool daplt_conn_in_timewait(struct daplt_conn *conn)
 	unsigned long left = daplt_timewait_left(&conn->device->timewait, conn->param.qp_num);
 
 	conn->uses_qp = !left;
-	return left && conn_resume_after(conn, left);
+	return left && conn_resume_after(conn, min(left, HZ / 4UL));
 }
 
-/* For the owner, which is letting go. */
-void daplt_conn_end_handshake(struct daplt_conn *conn)
+/* Twice the packet lifetime, as in ib_cm, whose unit is about 4 us; and @more jiffies. */
+void daplt_conn_start_timewait(struct daplt_conn *conn, unsigned long more)
 {
-	unsigned long length;
+	u8 lifetime;
 
-	if (cancel_delayed_work(&conn->resume))
-		daplt_conn_put(conn);
 	if (!conn->uses_qp)
 		return;
-	/* Twice the packet lifetime, as in ib_cm, whose unit is about 4 us; and until the REJ. */
-	length = usecs_to_jiffies(8U << min_t(u8, conn->id->route.path_rec->packet_life_time, 22));
+	lifetime = min_t(u8, conn->id->route.path_rec->packet_life_time, MAX_LIFETIME);
 	daplt_timewait_enter(&conn->device->timewait, conn->param.qp_num,
-			     length + (READ_ONCE(conn->requested) ? DAPLT_REQ_LEAD : 0));
+			     usecs_to_jiffies(8U << lifetime) + more);
+}
+
+/* For the owner, which is letting go. The reaper starts time-wait again, and so may shorten it. */
+void daplt_conn_end_handshake(struct daplt_conn *conn)
+{
+	if (cancel_delayed_work(&conn->resume))
+		daplt_conn_put(conn);
+	daplt_conn_start_timewait(conn, UNANSWERED);
 }
 
 /* Sends the request, from the callback for DAPLT_CONN_RESOLVED. */

@@ -4,9 +4,6 @@
 
 #include "cm/conn.h"
 
-/* The least time between a REQ and the REJ that withdraws it. */
-#define DAPLT_REQ_LEAD	HZ
-
 void daplt_conn_set_param(struct daplt_conn *conn, const struct daplt_param *param);
 void daplt_conn_set_timeout(struct daplt_conn *conn, u64 timeout_us);
 bool daplt_conn_may_retry(struct daplt_conn *conn);
@@ -14,6 +11,7 @@ int daplt_conn_resolve(struct daplt_conn *conn, const struct daplt_address *addr
 void daplt_conn_resume(struct work_struct *work);
 bool daplt_conn_absorb_event(struct daplt_conn *conn, struct rdma_cm_event *event);
 bool daplt_conn_in_timewait(struct daplt_conn *conn);
+void daplt_conn_start_timewait(struct daplt_conn *conn, unsigned long more);
 void daplt_conn_end_handshake(struct daplt_conn *conn);
 int daplt_conn_request(struct daplt_conn *conn);
 int daplt_conn_accept(struct daplt_conn *conn);

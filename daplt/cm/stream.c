@@ -99,6 +99,7 @@ enum daplt_stream_state daplt_stream_check(struct daplt_stream *stream,
 	struct sock *sk = stream_lock(id);
 	struct tcp_sock *tp;
 
+	stream->unacked = false;
 	if (!sk)
 		return DAPLT_STREAM_IDLE;
 	tp = tcp_sk(sk);

@@ -6,6 +6,7 @@
 #include "core/address.h"
 #include "ep/connect.h"
 #include "ep/machine.h"
+#include "ep/order.h"
 #include "ep/peer.h"
 
 static int ep_start_connect(struct daplt_ep *ep, const struct daplt_ep_connect *cmd,
@@ -174,12 +175,18 @@ static void ep_report_broken(struct daplt_ep *ep)
 	daplt_count(ep->obj.ia, DAPLT_COUNT_BROKEN);
 }
 
+/* If earlier accepts are pending, the timer ends the connection after them. */
+static void ep_report_drained(struct daplt_ep *ep)
+{
+	if (ep->state != DAPLT_ANSWERING || !daplt_ep_await_accepts(ep))
+		daplt_ep_input(ep, DAPLT_IN_DRAINED);
+}
+
 int daplt_ep_report(struct daplt_ia *ia, void *arg)
 {
 	static const u8 inputs[] = {
 		[DAPLT_REPORT_NOT_READY] = DAPLT_IN_LOCAL_ERROR,
 		[DAPLT_REPORT_TRAFFIC] = DAPLT_IN_TRAFFIC,
-		[DAPLT_REPORT_DRAINED] = DAPLT_IN_DRAINED,
 		[DAPLT_REPORT_FAILED] = DAPLT_IN_QP_ERROR,
 		[DAPLT_REPORT_SILENT] = DAPLT_IN_SILENT,
 	};
@@ -196,6 +203,8 @@ int daplt_ep_report(struct daplt_ia *ia, void *arg)
 		ep_report_ready(ep);
 	else if (cmd->qp_num == ep->qp_num && cmd->report == DAPLT_REPORT_BROKEN)
 		ep_report_broken(ep);
+	else if (cmd->qp_num == ep->qp_num && cmd->report == DAPLT_REPORT_DRAINED)
+		ep_report_drained(ep);
 	else if (cmd->qp_num == ep->qp_num)
 		daplt_ep_input(ep, inputs[array_index_nospec(cmd->report, ARRAY_SIZE(inputs))]);
 	mutex_unlock(&ep->lock);

@@ -255,8 +255,12 @@ static void ep_take_answer(struct daplt_ep *ep, const struct daplt_conn_event *e
 {
 	struct daplt_detail *detail = &ep->detail;
 
-	if (ep->state == DAPLT_CONNECTING)
+	if (ep->state == DAPLT_CONNECTING) {
 		daplt_detail_set_data(detail, event->data, event->length);
+		/* A peer that refuses keeps nothing of the QP, so no time-wait is due. */
+		if (event->type == DAPLT_CONN_PEER_REJ || event->type == DAPLT_CONN_REJ)
+			ep->conn->uses_qp = false;
+	}
 	if (event->negotiated && daplt_state_is_pending(ep->state)) {
 		detail->reads_in = min(detail->reads_in, event->reads_in);
 		detail->reads_out = min(detail->reads_out, event->reads_out);

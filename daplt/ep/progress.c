@@ -65,8 +65,9 @@ void daplt_ep_watch_stalls(struct daplt_ep *ep)
 	const struct ib_device *ib = ep->conn->device->ib;
 
 	ep->moved = jiffies;
+	ep->period_us = div_u64(daplt_peer_timeout_us(), CHECKS_PER_TIMEOUT);
 	if (ep->usage && (daplt_is_siw(ib) || daplt_rxe_retries_forever(ib)))
-		daplt_ep_follow_progress(ep, div_u64(daplt_peer_timeout_us(), CHECKS_PER_TIMEOUT));
+		daplt_ep_follow_progress(ep, ep->period_us);
 	else
 		daplt_timer_stop(&ep->obj, &ep->timer);
 	if (ep->obj.ia->keepalive)
@@ -161,7 +162,7 @@ enum daplt_input daplt_ep_check_shutdown(struct daplt_ep *ep)
 	bool moving;
 
 	lockdep_assert_held(&ep->lock);
-	if (ep_check_stream(ep, daplt_peer_timeout_us(), &moving) == DAPLT_IN_SILENT)
+	if (ep_check_stream(ep, ep->period_us * CHECKS_PER_TIMEOUT, &moving) == DAPLT_IN_SILENT)
 		return DAPLT_IN_SILENT;
 	if (moving || stream->unacked)
 		ep->heard = jiffies;

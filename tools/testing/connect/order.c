@@ -64,7 +64,7 @@ static void connect_and_stop(void *arg)
 	raise(SIGSTOP);
 }
 
-TEST(order_does_not_wait_for_a_silent_initiator)
+TEST(order_waits_only_so_long_for_a_silent_initiator)
 {
 	struct pair pair;
 	DAT_CONN_QUAL qualifier = pair_listen(&pair);
@@ -77,9 +77,13 @@ TEST(order_does_not_wait_for_a_silent_initiator)
 	child = spawn(connect_and_stop, &qualifier);
 	EXPECT_SYS(waitpid(child, NULL, WUNTRACED));
 	EXPECT_OK(dat_cr_accept(next_request(&pair.server), make_ep(&pair.server, NULL), 0, NULL));
+	/* A request that has not been polled sends the disconnect by way of the process. */
+	EXPECT_OK(post_write(pair.server_ep, local_segment(&pair.server.buffer, 0, 8),
+			     remote_segment(&pair.client.buffer, 0, 8), 1));
 	start = now_us();
 	EXPECT_OK(dat_ep_disconnect(pair.client_ep, ABRUPT));
 	EXPECT_OUTCOME(pair.server.conn_evd, pair.server_ep, DISCONNECTED);
+	EXPECT_GE(now_us() - start, 400 * MS);
 	EXPECT_LT(now_us() - start, SECOND + SLACK);
 }
 

@@ -263,19 +263,19 @@ TEST(silence_during_address_resolution)
 	bounded = make_ep(&node, NULL);
 	patient = make_ep(&node, NULL);
 	quitter = make_ep(&node, NULL);
-	timeout = change_parameter("peer_timeout", 3);
+	timeout = change_parameter("peer_timeout", 5);
 	silence = change("peerctl cut && ip neighbour flush dev $NETDEV nud all",
 			 "peerctl restore");
 	start = now_us();
 	EXPECT_OK(connect_with(quitter, &peer.any, 5000, DAT_TIMEOUT_INFINITE, 0, NULL));
 	EXPECT_OK(connect_with(hasty, &peer.any, 5000, 300 * MS, 0, NULL));
-	EXPECT_OK(connect_with(bounded, &peer.any, 5000, 6 * SECOND, 0, NULL));
+	EXPECT_OK(connect_with(bounded, &peer.any, 5000, 9 * SECOND, 0, NULL));
 	EXPECT_OK(connect_with(patient, &peer.any, 5000, DAT_TIMEOUT_INFINITE, 0, NULL));
 	EXPECT_OUTCOME(node.conn_evd, hasty, TIMED_OUT);
 	EXPECT_OK(dat_ep_disconnect(quitter, GRACEFUL));
 	EXPECT_OUTCOME(node.conn_evd, quitter, DISCONNECTED);
 	EXPECT_OUTCOME(node.conn_evd, bounded, UNREACHABLE);
-	EXPECT_GE(now_us() - start, 6 * SECOND);
+	EXPECT_GE(now_us() - start, 9 * SECOND);
 	EXPECT_OUTCOME(node.conn_evd, patient, UNREACHABLE);
 	undo(timeout);
 	printf("%s after %.1f s\n", event_name(UNREACHABLE), (double)(now_us() - start) / SECOND);
