@@ -37,7 +37,7 @@ class Row(NamedTuple):
 
 # The settings that count a provider's posts and polls alone. Each starts the names of its metrics.
 LIBRARY = ("stub", "mlx5")
-# Runs of one provider differ by about 2%.
+# Runs of one provider differ by a few percent.
 NO_SLOWER = 0.98
 ROWS = [
     Row("stub-write", "Stub: 8 B write and its dequeue", most=250),

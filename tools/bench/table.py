@@ -18,7 +18,7 @@ def layout(rows: list[list[str]]) -> str:
 
 def figure_cell(run: Run, row: Row, provider: str) -> str:
     value = figure(run, row, provider)
-    return "-" if value is None else f"{value:,.0f}" if value >= 10 else f"{value:.3g}"
+    return "-" if value is None else f"{value:,.{2 if row.per else 0}f}"
 
 
 def result_cell(setting: str, run: Run, row: Row) -> str:
