@@ -13,8 +13,8 @@ TEST(bond_fails_over_under_a_listener)
 	if (!strcmp(env_string("KERNEL"), "debug"))
 		SKIP("the debug kernel has no bonding");
 	bond = change("set -e; modprobe bonding max_bonds=0\n"
-		      "ip link add " BOND_NETDEV " type bond mode active-backup "
-		      "fail_over_mac active\n"
+		      "mode='mode active-backup fail_over_mac active'\n"
+		      "ip link add " BOND_NETDEV " type bond $mode\n"
 		      "for port in port0 port1; do\n"
 		      "ip link add $port type dummy\n"
 		      "ip link set $port master " BOND_NETDEV "; done\n"
