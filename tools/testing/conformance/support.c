@@ -126,7 +126,7 @@ DAT_CSP_HANDLE make_csp(const struct node *node, struct sockaddr_in6 *address)
 		result = provider_of(node)->csp_create_func(provider_ia(node), &comm,
 							    (DAT_IA_ADDRESS_PTR)address,
 							    node->cr_evd, &csp);
-	} while (result != DAT_SUCCESS && --tries);
+	} while (DAT_GET_TYPE(result) == DAT_PORT_IN_USE && --tries);
 	test_return(HERE, "dat_csp_create", result, DAT_SUCCESS);
 	return csp;
 }
