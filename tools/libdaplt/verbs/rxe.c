@@ -48,11 +48,20 @@ void rxe_before_destroy_cq(struct cq *cq)
 	context->ops->synchronize(context->owner);
 }
 
-/* There the error state turns packets away, but does not wait for one that is being placed. */
+/*
+ * The error state turns packets away, but does not wait for one that is being placed. Where
+ * a worker does that, a reset waits for it. The QP has been flushed, so it discards nothing.
+ */
 void rxe_await_receiver(struct qp *qp)
 {
-	if (qp->context->softirq)
-		qp->context->ops->synchronize(qp->context->owner);
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_RESET };
+	struct context *context = qp->context;
+
+	if (context->softirq)
+		context->ops->synchronize(context->owner);
+	else if (context->driver == DRIVER_RXE && !qp->datagram)
+		verbs_destroyed(context, "ibv_modify_qp",
+				ibv_modify_qp(qp->ibv, &attr, IBV_QP_STATE));
 }
 
 /*

@@ -217,11 +217,11 @@ static void qp_enter_error(struct qp *qp)
 	if (error == EIO || verbs_error(qp->context, "ibv_modify_qp", error) ||
 	    siw_flushes_at_once(qp->context))
 		return;
-	rxe_await_receiver(qp);
 	for (; !qp_is_flushed(qp) && waited_us < FLUSH_US; waited_us += pause_us) {
 		usleep(pause_us);
 		pause_us = MIN(2 * pause_us, 10000U);
 	}
+	rxe_await_receiver(qp);
 }
 
 /* Reports what the device finished, and flushes the rest. */
