@@ -49,6 +49,23 @@ void rxe_before_destroy_cq(struct cq *cq)
 }
 
 /*
+ * rxe's worker completes a receive before it acknowledges it, and in the error state sends
+ * no ACK: the peer's send would be flushed, though it was received. Destroying the QP
+ * lets the worker finish. It would also wait for any requests' packets to leave, and an
+ * SRQ or a window needs the QP a little longer.
+ */
+bool rxe_stops_by_destroy(struct qp *qp)
+{
+	struct context *context = qp->context;
+
+	if (context->driver != DRIVER_RXE || context->softirq || qp->datagram || qp->srq)
+		return false;
+	queue_poll(&qp->sq);
+	guard(&context->memory_lock);
+	return !queue_outstanding(&qp->sq) && LIST_EMPTY(&qp->windows);
+}
+
+/*
  * The error state turns packets away, but does not wait for one that is being placed. Where
  * a worker does that, a reset waits for it. The QP has been flushed, so it discards nothing.
  */

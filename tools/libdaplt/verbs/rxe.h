@@ -7,6 +7,7 @@
 
 void rxe_detect(struct context *context);
 void rxe_before_destroy_cq(struct cq *cq);
+bool rxe_stops_by_destroy(struct qp *qp);
 void rxe_await_receiver(struct qp *qp);
 void rxe_await_datagrams(struct qp *qp);
 bool rxe_has_failed(struct qp *qp);

@@ -260,7 +260,10 @@ void qp_stop(struct qp *qp)
 	WRITE_ONCE(qp->stopped, true);
 	rxe_drop_deferred(qp);
 	if (qp->prepared) {
-		qp_enter_error(qp);
+		if (rxe_stops_by_destroy(qp))
+			qp_destroy(qp);
+		else
+			qp_enter_error(qp);
 		refs_put(&qp->pd->active);
 	}
 	queue_flush(&qp->sq);
