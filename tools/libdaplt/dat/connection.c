@@ -107,7 +107,11 @@ static int ep_establish(struct ep *ep, struct evd *evd, const struct daplt_ring_
 	if (error || ep->qp->stopped)
 		return error;
 	ep_drop_claim(ep);
-	qp_open(ep->qp, &entry->detail, entry->event.flags & DAPLT_EVENT_PASSIVE);
+	/* A disconnect may have crossed this event. On siw a post would then raise SIGPIPE. */
+	qp_open(ep->qp, &entry->detail,
+		!(entry->event.flags & DAPLT_EVENT_PASSIVE) && !ep->attempt.graceful);
+	if (ep->attempt.graceful)
+		qp_drain(ep->qp, QUEUE_REFUSE);
 	return 0;
 }
 

@@ -112,14 +112,14 @@ int qp_open_datagram(struct qp *qp)
 }
 
 /* ESTABLISHED has been queued: lets requests be posted, and receives be reported. */
-void qp_open(struct qp *qp, const struct daplt_detail *detail, bool passive)
+void qp_open(struct qp *qp, const struct daplt_detail *detail, bool sends_first)
 {
 	struct work_queue *queue = &qp->rq;
 	uint32_t before;
 
 	if (qp->stopped)
 		return;
-	if (!passive)
+	if (sends_first)
 		siw_send_first_frame(qp);
 	qp->open = true;
 	qp->reads_in = detail->reads_in;

@@ -8,7 +8,7 @@ int qp_prepare(struct qp *qp, uint16_t pkey_index);
 int qp_make_ready(struct qp *qp, const struct daplt_path *path, uint8_t reads_in,
 		  uint8_t reads_out);
 int qp_open_datagram(struct qp *qp);
-void qp_open(struct qp *qp, const struct daplt_detail *detail, bool passive);
+void qp_open(struct qp *qp, const struct daplt_detail *detail, bool sends_first);
 bool qp_drain(struct qp *qp, enum queue_mode mode);
 bool qp_has_failed(struct qp *qp);
 void qp_stop(struct qp *qp);
