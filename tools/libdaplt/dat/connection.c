@@ -35,6 +35,8 @@ static void ep_note_peer_left(struct ep *ep)
 	if (!ep->attempt.peer_left)
 		ep->attempt.broken = qp_has_failed(ep->qp);
 	ep->attempt.peer_left = true;
+	/* The DREQ of a peer that refused a request can overtake its NAK. */
+	ep->attempt.broken |= READ_ONCE(ep->qp->refused);
 }
 
 /* The consumer does not know yet, so its posts are taken, to be flushed. */

@@ -97,6 +97,9 @@ static __cold void qp_read_failure(struct qp *qp, const struct ibv_wc *wc, struc
 		return;
 	if (!flushed && receive && qp->rq.held)
 		qp_note_traffic(qp);
+	if (!receive && !qp->context->iwarp && (event->status == DAT_DTO_ERR_REMOTE_ACCESS ||
+						event->status == DAT_DTO_ERR_REMOTE_RESPONDER))
+		WRITE_ONCE(qp->refused, true);
 	qp_fail(qp);
 }
 

@@ -142,6 +142,7 @@ struct qp_attr {
  * @open: its connection has been established
  * @stopped: it is being flushed, or has been, and reports no more to the module
  * @failed: a transfer or the QP has failed
+ * @refused: the peer has answered a request with a NAK
  * @traffic: the module has been told of a message that came before ESTABLISHED
  * @left_srq: the device has said that it takes no more shared receives
  * @soft_watermark: for one asynchronous event, or NO_WATERMARK
@@ -173,6 +174,7 @@ struct qp {
 	bool open;
 	bool stopped;
 	bool failed;
+	bool refused;
 	bool traffic;
 	bool left_srq;
 	uint32_t soft_watermark;
