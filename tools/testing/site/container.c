@@ -194,7 +194,7 @@ TEST(container_keeps_its_ia_when_the_thread_moves)
 
 TEST(container_connects_to_another)
 {
-	struct container first;
+	struct container first, second;
 	struct pair pair;
 
 	if (env_string("KERNEL")[0] != '7' || transport_is("siw"))
@@ -202,6 +202,7 @@ TEST(container_connects_to_another)
 	EXPECT_SYS(unshare(CLONE_NEWNET));
 	first = container_here();
 	EXPECT_SYS(unshare(CLONE_NEWNET));
+	second = container_here();
 	run("ip link add net1 type veth peer net2 netns /proc/%d/fd/%d", getpid(), first.net);
 	run("ip address add 203.0.113.1/24 dev net1 && ip link set net1 up");
 	run("rdma link add inside1 type rxe netdev net1");
@@ -215,6 +216,12 @@ TEST(container_connects_to_another)
 	pair.server_ep = make_ep(&pair.server, NULL);
 	pair_connect(&pair);
 	pair_exchange(&pair);
+
+	/* While a device outlives its interface, ib_core lets no namespace be made (ENODEV). */
+	pair_close(&pair);
+	run("rdma link delete inside2");
+	EXPECT_SYS(setns(second.net, CLONE_NEWNET));
+	run("rdma link delete inside1");
 }
 
 /* A request for which rxe finds no route would stop it for the whole host. */
