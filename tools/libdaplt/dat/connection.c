@@ -109,7 +109,7 @@ static int ep_establish(struct ep *ep, struct evd *evd, const struct daplt_ring_
 	if (error || ep->qp->stopped)
 		return error;
 	ep_drop_claim(ep);
-	/* A disconnect may have crossed this event. On siw a post would then raise SIGPIPE. */
+	/* A disconnect may have crossed this event. On siw a post would then fail the QP. */
 	qp_open(ep->qp, &entry->detail,
 		!(entry->event.flags & DAPLT_EVENT_PASSIVE) && !ep->attempt.graceful);
 	if (ep->attempt.graceful)

@@ -169,10 +169,12 @@ void qp_send(struct qp *qp, struct ibv_send_wr *wr)
 	int error, cancel_state = qp->soft ? cancel_disable() : 0;
 	struct ibv_send_wr *bad;
 
+	WRITE_ONCE(siw_in_doorbell, true);
 	if (unlikely(wr->opcode == IBV_WR_BIND_MW) && wr->bind_mw.mw->type == IBV_MW_TYPE_1)
 		error = qp_bind_type_1(qp, wr);
 	else
 		error = ibv_post_send(qp->ibv, wr, &bad);
+	WRITE_ONCE(siw_in_doorbell, false);
 	if (unlikely(error) && wr->wr_id)
 		qp_post_failed(wr->wr_id, "ibv_post_send", error);
 	if (qp->soft)

@@ -10,6 +10,30 @@
 #define SIW_VENDOR	0x626d74
 #define MIN_PAGE_SIZE	4096
 
+/* This model needs no allocation, so a signal handler may use it. */
+__thread bool siw_in_doorbell __attribute__((__tls_model__("initial-exec")));
+
+/*
+ * siw's doorbell writes to the socket in the caller's context, and raises SIGPIPE if the
+ * peer has just left. Blocking that would cost each post two system calls.
+ */
+static void siw_handle_sigpipe(int number)
+{
+	if (READ_ONCE(siw_in_doorbell))
+		return;
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+/* A program that handles or ignores SIGPIPE survives it already. */
+static void siw_catch_sigpipe(void)
+{
+	struct sigaction action;
+
+	if (!sigaction(SIGPIPE, NULL, &action) && action.sa_handler == SIG_DFL)
+		signal(SIGPIPE, siw_handle_sigpipe);
+}
+
 void siw_detect(struct context *context)
 {
 	struct limits *limits = &context->limits;
@@ -17,6 +41,7 @@ void siw_detect(struct context *context)
 	if (limits->attr.vendor_id != SIW_VENDOR)
 		return;
 	context->driver = DRIVER_SIW;
+	siw_catch_sigpipe();
 	/* It never signals a CQ that is armed for solicited receives. */
 	limits->caps &= ~(CAP_SOLICITED | CAP_READ_NEEDS_REMOTE_WRITE);
 	limits->max_depth -= siw_own_requests(context);

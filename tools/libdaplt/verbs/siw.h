@@ -13,6 +13,9 @@ struct siw_signals {
 	bool had_sigpipe;
 };
 
+/* Set by qp_send(), for as long as a SIGPIPE can only be siw's. */
+extern __thread bool siw_in_doorbell;
+
 void siw_detect(struct context *context);
 void siw_hide_signals(struct siw_signals *signals, const struct qp *qp);
 void siw_restore_signals(const struct siw_signals *signals);
