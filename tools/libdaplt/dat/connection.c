@@ -9,6 +9,7 @@
 #include "verbs/complete.h"
 #include "verbs/keepalive.h"
 #include "verbs/rxe.h"
+#include "verbs/rxe_post.h"
 #include "verbs/state.h"
 
 /* The first quarter of peer_timeout may pass before the module sees a stall begin. */
@@ -21,12 +22,25 @@ void private_data_put(struct private_data *data)
 		free(data);
 }
 
+/* A RoCE GID ends with its IP address. */
+static bool ia_is_destination(const struct ia *ia, const struct daplt_path *path)
+{
+	const uint8_t *gid = path->ah_attr.grh.dgid;
+
+	if (ia->address.any.sa_family == AF_INET)
+		return !memcmp(gid + 12, &ia->address.v4.sin_addr, sizeof(struct in_addr));
+	return !memcmp(gid, &ia->address.v6.sin6_addr, sizeof(struct in6_addr));
+}
+
 void ep_make_ready(struct ep *ep, const struct daplt_path *path, uint8_t reads_in,
 		   uint8_t reads_out)
 {
-	DAT_RETURN result = from_errno(qp_make_ready(ep->qp, path, reads_in, reads_out));
+	int error = qp_make_ready(ep->qp, path, reads_in, reads_out);
 
-	ep_report(&ep->base, ep->qp->number, result ? DAPLT_REPORT_NOT_READY : DAPLT_REPORT_READY);
+	if (!error && !ia_is_destination(ep->base.ia, path))
+		error = rxe_confirm_reads(ep->qp);
+	ep_report(&ep->base, ep->qp->number,
+		  from_errno(error) ? DAPLT_REPORT_NOT_READY : DAPLT_REPORT_READY);
 }
 
 /* A peer that is told of a failure here disconnects, which may be the first sign of it. */

@@ -10,6 +10,7 @@
 #include "verbs/complete.h"
 #include "verbs/keepalive.h"
 #include "verbs/rxe.h"
+#include "verbs/rxe_post.h"
 #include "verbs/siw.h"
 #include "verbs/srq.h"
 #include "verbs/window.h"

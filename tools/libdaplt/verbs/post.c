@@ -14,6 +14,7 @@
 #include "verbs/complete.h"
 #include "verbs/post.h"
 #include "verbs/rxe.h"
+#include "verbs/rxe_post.h"
 #include "verbs/siw.h"
 
 #define ATOMIC_SIZE	sizeof(uint64_t)
@@ -172,6 +173,8 @@ void qp_send(struct qp *qp, struct ibv_send_wr *wr)
 	WRITE_ONCE(siw_in_doorbell, true);
 	if (unlikely(wr->opcode == IBV_WR_BIND_MW) && wr->bind_mw.mw->type == IBV_MW_TYPE_1)
 		error = qp_bind_type_1(qp, wr);
+	else if (unlikely(rxe_confirms(qp, wr)))
+		error = rxe_post_read(qp, wr);
 	else
 		error = ibv_post_send(qp->ibv, wr, &bad);
 	WRITE_ONCE(siw_in_doorbell, false);

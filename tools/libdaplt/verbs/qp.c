@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "verbs/keepalive.h"
+#include "verbs/rxe_post.h"
 #include "verbs/siw.h"
 #include "verbs/srq.h"
 #include "verbs/state.h"
@@ -67,12 +68,8 @@ static struct qp *qp_alloc(const struct qp_attr *attr)
 				      context->limits.max_depth + keepalive_depth(context));
 	if (attr->srq)
 		qp->rq.capacity = 0;
+	qp->send_entries = qp->sq.capacity + siw_own_requests(context) + rxe_own_requests(qp);
 	return qp;
-}
-
-static uint32_t qp_send_entries(const struct qp *qp)
-{
-	return qp->sq.capacity + siw_own_requests(qp->context);
 }
 
 static int qp_attach(struct qp *qp, const struct qp_attr *attr)
@@ -82,7 +79,7 @@ static int qp_attach(struct qp *qp, const struct qp_attr *attr)
 
 	qp->sq.events = attr->request_cqs->events;
 	qp->rq.events = attr->recv_cqs->events;
-	error = cq_attach(attr->request_cqs, qp_send_entries(qp), false, NULL, &qp->sq.cq);
+	error = cq_attach(attr->request_cqs, qp->send_entries, false, NULL, &qp->sq.cq);
 	if (error)
 		return error;
 	if (!attr->srq)
@@ -110,7 +107,7 @@ static int qp_create_verbs(struct qp *qp)
 		.send_cq = qp->sq.cq->ibv,
 		.recv_cq = qp->rq.cq->ibv,
 		.srq = qp->srq ? qp->srq->ibv : NULL,
-		.cap.max_send_wr = qp_send_entries(qp),
+		.cap.max_send_wr = qp->send_entries,
 		.cap.max_recv_wr = qp->rq.capacity,
 		.cap.max_send_sge = MAX(qp->sq.segments, 1),
 		.cap.max_recv_sge = qp->srq ? 0 : MAX(qp->rq.segments, 1),
@@ -182,6 +179,8 @@ void qp_destroy(struct qp *qp)
 	verbs_destroyed(qp->context, "ibv_destroy_qp", ibv_destroy_qp(qp->ibv));
 	siw_restore_signals(&signals);
 	qp->ibv = NULL;
+	if (qp->empty_window)
+		verbs_destroyed(qp->context, "ibv_dealloc_mw", ibv_dealloc_mw(qp->empty_window));
 }
 
 /* For a QP that has been stopped, or NULL. */
@@ -191,7 +190,7 @@ void qp_free(struct qp *qp)
 		return;
 	qp_destroy(qp);
 	if (qp->sq.cq)
-		cq_detach(qp->sq.cq, qp_send_entries(qp));
+		cq_detach(qp->sq.cq, qp->send_entries);
 	if (qp->srq)
 		mutex_lock(&qp->srq->owner->lock);
 	if (qp->rq.cq)

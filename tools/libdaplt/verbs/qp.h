@@ -155,7 +155,9 @@ struct qp_attr {
  * @srq_mark: it has no shared receive that is older than this
  * @early: shared receives that wait for ESTABLISHED
  * @windows: those that only this QP serves; under the memory lock
- * @deferred: requests that wait behind a bind; see rxe.c
+ * @deferred: requests that rxe is not to have yet; see rxe_post.c
+ * @empty_window: its binds confirm rxe's reads; or NULL
+ * @send_entries: the size of the device's send queue, with room for the provider's own requests
  */
 struct qp {
 	struct ibv_qp *ibv;
@@ -191,6 +193,8 @@ struct qp {
 	LIST_HEAD(, window) windows;
 
 	STAILQ_HEAD(, deferred) deferred;
+	struct ibv_mw *empty_window;
+	uint32_t send_entries;
 };
 
 int qp_create(const struct qp_attr *attr, struct daplt_usage *usage, struct qp **result);

@@ -6,6 +6,7 @@
 #include "common/locate.h"
 #include "verbs/complete.h"
 #include "verbs/rxe.h"
+#include "verbs/rxe_post.h"
 #include "verbs/srq.h"
 
 #define RXE_VENDOR	0xffffff
@@ -16,17 +17,12 @@
 #define DATAGRAM_PAUSE_US	100
 #define DATAGRAM_PAUSES		10000
 
-struct deferred {
-	STAILQ_ENTRY(deferred) link;
-	struct ibv_send_wr wr;
-	struct ibv_sge sges[];
-};
-
 void rxe_detect(struct context *context)
 {
 	if (context->limits.attr.vendor_id != RXE_VENDOR)
 		return;
 	context->driver = DRIVER_RXE;
+	context->limits.max_depth -= RXE_READS_AHEAD;
 	/* It describes an MR in one kmalloc() of 16 bytes a page, and warns if that is too big. */
 	context->limits.max_lmr_length = (uint64_t)(MAX_KMALLOC / 16 - 1) * getpagesize();
 }
@@ -173,73 +169,4 @@ void rxe_repost_dropped(struct srq *srq)
 	       slot->sequence <= srq->left_at && !rxe_may_be_filling(srq, slot->sequence))
 		if (srq_give(srq, slot))
 			break;
-}
-
-/*
- * rxe does a bind ahead of the requests before it, and again if one of those is
- * retried, when it fails. So a bind waits here until it is the oldest, and later
- * requests wait behind it. The list is under the lock of the requests' EVD.
- */
-noinline bool rxe_defer_request(struct qp *qp, const struct ibv_send_wr *wr)
-{
-	struct slot *slot = to_pointer(wr->wr_id);
-	struct cq *cq = qp->sq.cq;
-	struct deferred *deferred;
-	bool waits;
-
-	if (qp->context->driver != DRIVER_RXE)
-		return false;
-	cq_set_lock(cq->set);
-	cq_poll(cq);
-	waits = !STAILQ_EMPTY(&qp->deferred) ||
-		(wr->opcode == IBV_WR_BIND_MW && slot != qp->sq.oldest);
-	deferred = waits ? malloc(sizeof(*deferred) + wr->num_sge * sizeof(*wr->sg_list)) : NULL;
-	if (waits)
-		slot->state = SLOT_PARKED;
-	if (waits && slot != qp->sq.oldest)
-		queue_await_previous(&qp->sq, slot);
-	if (deferred) {
-		deferred->wr = *wr;
-		deferred->wr.sg_list = deferred->sges;
-		for (int i = 0; i < wr->num_sge; i++)
-			deferred->sges[i] = wr->sg_list[i];
-		STAILQ_INSERT_TAIL(&qp->deferred, deferred, link);
-	} else if (waits) {
-		from_errno(ENOMEM);
-		qp->sq.mode = QUEUE_PARK;
-		qp_fail(qp);
-	}
-	cq_set_unlock(cq->set, false);
-	return waits;
-}
-
-/* A request leaves the list only once it is posted, so that a new one cannot pass it. */
-noinline void rxe_post_deferred(struct qp *qp)
-{
-	struct deferred *deferred;
-
-	while (!qp->sq.failed && (deferred = STAILQ_FIRST(&qp->deferred))) {
-		struct slot *slot = to_pointer(deferred->wr.wr_id);
-
-		if (deferred->wr.opcode == IBV_WR_BIND_MW && slot != qp->sq.oldest)
-			break;
-		slot->state = SLOT_POSTED;
-		qp_send(qp, &deferred->wr);
-		STAILQ_REMOVE_HEAD(&qp->deferred, link);
-		free(deferred);
-	}
-}
-
-/* For a QP that is stopping. Their slots stay parked, for the flush. */
-void rxe_drop_deferred(struct qp *qp)
-{
-	struct deferred *deferred;
-
-	if (!load_acquire(STAILQ_FIRST(&qp->deferred)))
-		return;
-	guard(&qp->sq.cq->set->owner->lock);
-	while ((deferred = STAILQ_FIRST(&qp->deferred))) {
-		STAILQ_REMOVE_HEAD(&qp->deferred, link);
-		free(deferred);
-	}
 }

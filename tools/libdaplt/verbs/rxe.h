@@ -14,24 +14,6 @@ bool rxe_has_failed(struct qp *qp);
 bool rxe_peer_is_slow(struct qp *qp, uint64_t *rnr_naks);
 bool rxe_is_advancing(struct qp *qp, uint32_t *psn, bool first);
 void rxe_repost_dropped(struct srq *srq);
-bool rxe_defer_request(struct qp *qp, const struct ibv_send_wr *wr);
-void rxe_post_deferred(struct qp *qp);
-void rxe_drop_deferred(struct qp *qp);
-
-/* Returns true if @wr has been kept, to be posted later. */
-static inline bool rxe_defer(struct qp *qp, const struct ibv_send_wr *wr)
-{
-	return unlikely(wr->opcode == IBV_WR_BIND_MW ||
-			load_acquire(STAILQ_FIRST(&qp->deferred))) &&
-	       rxe_defer_request(qp, wr);
-}
-
-/* For a queue whose oldest post has changed. */
-static inline void rxe_resume(struct work_queue *queue)
-{
-	if (queue == &queue->qp->sq && unlikely(!STAILQ_EMPTY(&queue->qp->deferred)))
-		rxe_post_deferred(queue->qp);
-}
 
 /* A read shows no progress until it ends, so it has a second for each MiB. */
 static inline uint64_t rxe_read_allowance_ms(const struct work_queue *queue)

@@ -13,6 +13,7 @@
 #include "verbs/complete.h"
 #include "verbs/post.h"
 #include "verbs/rxe.h"
+#include "verbs/rxe_post.h"
 #include "verbs/siw.h"
 #include "verbs/srq.h"
 #include "verbs/state.h"

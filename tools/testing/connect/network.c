@@ -2,11 +2,13 @@
 /* Connections between two guests: over each kind of address, and over a link that loses packets. */
 #include <pthread.h>
 
+#include "admin.h"
 #include "responder.h"
 
 #define LOSSY_ROUNDS	200
 #define LOSSY_THREADS	40
 #define SLICE		(16 * KIB)
+#define REFUSALS	"/sys/class/infiniband/$RDMA_DEV/ports/1/hw_counters/send_err"
 
 /* Writes to the window at @offset, reads it back, and has a message echoed. */
 static void transfer(const struct node *node, DAT_EP_HANDLE ep, DAT_RMR_TRIPLET window,
@@ -49,6 +51,75 @@ static void converse(const char *ia_name, const char *peer_address)
 	EXPECT_OUTCOME(node.conn_evd, ep, DISCONNECTED);
 	responder_finish(&responder, 1);
 	node_close(&node);
+}
+
+/* rxe holds back a read that has many requests before it, and whatever follows that. */
+TEST(network_fills_a_queue_with_reads)
+{
+	struct responder responder;
+	DAT_RMR_TRIPLET window;
+	struct region memory;
+	struct node node;
+	DAT_EP_HANDLE ep;
+
+	need_peer();
+	responder_start(&responder, env_string("IA"), env_string("PEER_ADDRESS"));
+	node_open(&node);
+	memory = make_region(&node, NULL, EP_DEPTH * KIB, DAT_MEM_PRIV_ALL_FLAG);
+	ep = make_ep(&node, NULL);
+	window = responder_connect(&responder, &node, ep);
+	window.segment_length = KIB;
+	fill_pattern(node.buffer.data, KIB, 1);
+	EXPECT_OK(post_write(ep, local_segment(&node.buffer, 0, KIB), window, 1));
+	EXPECT_DTO(node.request_evd, 1);
+
+	/* Nothing is answered, so the queue does fill; and then nobody polls. */
+	run_shell("peerctl pause");
+	for (int i = 0; i < EP_DEPTH; i++)
+		EXPECT_OK(post_read(ep, local_segment(&memory, i * KIB, KIB), window, i));
+	run_shell("peerctl resume");
+	EXPECT_SOON(!memcmp(memory.data + (EP_DEPTH - 1) * KIB, node.buffer.data, KIB));
+	for (int i = 0; i < EP_DEPTH; i++) {
+		EXPECT_DTO(node.request_evd, i);
+		EXPECT_PATTERN(memory.data + i * KIB, KIB, 1);
+	}
+	responder_echo(&node, ep);
+}
+
+/* A full transmit queue refuses the response. The read may fail, but must not lie. */
+TEST(network_refuses_a_read_response)
+{
+	DAT_DTO_COMPLETION_STATUS status;
+	struct responder responder;
+	DAT_RMR_TRIPLET window;
+	struct node node;
+	DAT_EP_HANDLE ep;
+	FILE *full;
+
+	if (IWARP)
+		SKIP("TCP repeats what is refused");
+	need_peer();
+	responder_start(&responder, env_string("IA"), env_string("PEER_ADDRESS"));
+	node_open(&node);
+	ep = make_ep(&node, NULL);
+	window = responder_connect(&responder, &node, ep);
+	window.segment_length = 8;
+	fill_pattern(node.buffer.data, 8, 1);
+	EXPECT_OK(post_write(ep, local_segment(&node.buffer, 0, 8), window, 1));
+	EXPECT_DTO(node.request_evd, 1);
+
+	run_shell(ADMIN_ANNOUNCE_LOST_READ "; peer 'cat %s >/tmp/refusals'", REFUSALS);
+	full = change("peer tc qdisc add dev $NETDEV root pfifo limit 0",
+		      "peer tc qdisc del dev $NETDEV root");
+	EXPECT_OK(post_read(ep, local_segment(&node.buffer, 8, 8), window, 2));
+	run_shell("peer 'while grep -qxf /tmp/refusals %s; do sleep 0.1; done'", REFUSALS);
+	undo(full);
+	status = NEXT_EVENT(node.request_evd).event_data.dto_completion_event_data.status;
+	if (status == DAT_DTO_SUCCESS)
+		EXPECT_PATTERN(node.buffer.data + 8, 8, 1);
+	else
+		EXPECT_OUTCOME(node.conn_evd, ep, BROKEN);
+	KNOWN_FAILURE(status == DAT_DTO_SUCCESS, "rxe does not repeat a refused response properly");
 }
 
 TEST(network_ipv4)

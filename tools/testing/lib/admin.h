@@ -19,6 +19,8 @@
 #define ADMIN_AWAIT_ADDRESS \
 	"gids=/sys/class/infiniband/$RDMA_DEV/ports/1/gids; " \
 	"until [ $TRANSPORT = siw ] || grep -qs 0000:ffff: $gids/?; do sleep 0.1; done"
+/* rxe warns as it gives up on a read whose response was refused. The rig then allows that. */
+#define ADMIN_ANNOUNCE_LOST_READ "echo rig: a known fault warns in rxe_completer >/dev/kmsg"
 
 /* Leaves a child behind as root, to serve admin(). Call it before opening anything. */
 void admin_start(void);

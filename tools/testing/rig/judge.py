@@ -11,6 +11,8 @@ KERNEL_FAULT = re.compile(
     r"kmemleak: (\d+ new|Cannot (?!allocate a scan area)|Found|Trying)|"
     r"refcount_t:|list_(add|del) corruption|"
     r"unregister_netdevice: waiting)")
+# A case that provokes a driver's known fault names the function that will warn of it.
+ANNOUNCED = re.compile(r"rig: a known fault warns in (\w+)$")
 SUMMARY = re.compile(
     r"(\d+) passed, (\d+) failed(?:, (\d+) skipped)?(?:, (\d+) failed as expected)?")
 
@@ -40,7 +42,14 @@ class Results:
 
 
 def kernel_faults(log: str) -> list[str]:
-    return [line.strip() for line in log.splitlines() if KERNEL_FAULT.match(line)]
+    faults, known = [], set()
+    for line in log.splitlines():
+        if announced := ANNOUNCED.search(line):
+            known.add(announced[1])
+        warner = re.search(r"WARNING: .* (\w+)\+0x", line)
+        if KERNEL_FAULT.match(line) and not (warner and warner[1] in known):
+            faults.append(line.strip())
+    return faults
 
 
 def suite_results(output: str, status: int | None) -> Results:

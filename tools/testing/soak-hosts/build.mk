@@ -4,8 +4,6 @@
 .PHONY: soak-hosts
 soak-hosts: DURATION ?= 600
 soak-hosts: SEED ?= 1
-# The rxe of Linux 6.12 fails a QP that sends as the carrier is lost.
-soak-hosts: K = $(if $(filter rxe,$(TRANSPORT)),6.1,6.12)
 soak-hosts:
 	$(Q)$(rig)/packages check
 	$(Q)$(MAKE) $(jobs) show= test K=$(K) PEER=$(or $(PEER),$(K)) \

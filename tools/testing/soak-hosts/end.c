@@ -285,7 +285,9 @@ static void obey(enum order order)
 		may_end = true;
 	} else if (order == ORDER_DISCONNECT) {
 		for (link = links; link < links + LINKS; link++) {
-			if (is_idle(&link->requests))
+			if (link->phase == ENDED)
+				continue;
+			if (is_idle(&link->requests) && !link->requests.failed)
 				begin_round(link);
 			EXPECT_OK(dat_ep_disconnect(link->ep, DAT_CLOSE_GRACEFUL_FLAG));
 			link->phase = CLOSING;

@@ -30,7 +30,7 @@ struct end {
 };
 
 static struct end ends[PAIRS][SIDES];
-static unsigned int mishaps[MISHAPS];
+static unsigned int mishaps[MISHAPS], broken_by_flaps;
 static struct answer total;
 
 static void launch(void *arg)
@@ -124,19 +124,32 @@ static void kill_end(struct end *victim, struct end *survivor)
 	finish_end(survivor);
 }
 
-/* Both are still sending. Every send that reported success must have been delivered. */
-static void disconnect(struct end *end, struct end *other)
+/*
+ * Both are still sending. Every send that reported success must have been delivered.
+ * Returns how many endpoints were BROKEN.
+ */
+static unsigned int part(struct end *end, struct end *other)
 {
 	ask(other, ORDER_ALLOW_END);
 	ask(end, ORDER_ALLOW_END);
 	ask(end, ORDER_DISCONNECT);
 	finish_end(end);
 	finish_end(other);
-	EXPECT_EQ(end->answer.broken + other->answer.broken, 0);
 	for (int i = 0; i < LINKS; i++) {
 		EXPECT_LE(end->answer.sent[i], other->answer.received[i]);
 		EXPECT_LE(other->answer.sent[i], end->answer.received[i]);
 	}
+	return end->answer.broken + other->answer.broken;
+}
+
+static void disconnect(struct end *end, struct end *other)
+{
+	EXPECT_EQ(part(end, other), 0);
+}
+
+static bool has_new_rxe(void)
+{
+	return transport_is("rxe") && (!is_old_rxe() || strcmp(env_string("PEER_KERNEL"), "6.1"));
 }
 
 static void expect_progress(void)
@@ -156,6 +169,21 @@ static void outage(const char *harm, const char *cure)
 	admin("peerctl %s", cure);
 }
 
+/*
+ * Since Linux 6.12 rxe fails a QP that sends just as the carrier goes. So connections may end,
+ * though every byte and completion is still checked, and all are then made anew.
+ */
+static void flap_under_new_rxe(void)
+{
+	for (int i = 0; i < PAIRS * SIDES; i++)
+		ask(&ends[i / SIDES][i % SIDES], ORDER_ALLOW_END);
+	outage("unplug", "plug");
+	for (int i = 0; i < PAIRS; i++) {
+		broken_by_flaps += part(&ends[i][OWN_SIDE], &ends[i][PEER_SIDE]);
+		start_pair(ends[i]);
+	}
+}
+
 static void cause(enum mishap mishap)
 {
 	static const char *const names[] = { "a carrier flap", "a cut", "a pause", "a stop",
@@ -164,7 +192,9 @@ static void cause(enum mishap mishap)
 	enum side side = random_below(SIDES);
 
 	test_context("%s, number %u", names[mishap], ++mishaps[mishap]);
-	if (mishap == CARRIER) {
+	if (mishap == CARRIER && has_new_rxe()) {
+		flap_under_new_rxe();
+	} else if (mishap == CARRIER) {
 		outage("unplug", "plug");
 	} else if (mishap == CUT) {
 		outage("cut", "restore");
@@ -190,6 +220,8 @@ TEST_LIMIT(mishaps_under_loss, 86400)
 	signal(SIGPIPE, SIG_IGN);
 	admin_start();
 	admin("loss=\"tc qdisc add dev $NETDEV root netem loss %s\"; $loss && peer $loss", LOSS);
+	if (has_new_rxe())
+		admin("warn='%s'; sh -c \"$warn\" && peer \"$warn\"", ADMIN_ANNOUNCE_LOST_READ);
 	for (int i = 0; i < PAIRS; i++)
 		start_pair(ends[i]);
 	expect_progress();
@@ -209,7 +241,10 @@ TEST_LIMIT(mishaps_under_loss, 86400)
 	       mishaps[DISCONNECT]);
 	printf("%lu completions, %lu of them flushed; %lu bytes checked\n", total.completions,
 	       total.flushed, total.bytes);
-	printf("%lu connections were BROKEN, each with a killed peer\n", total.broken);
+	printf("%lu endpoints were BROKEN with a killed peer, and %u in a carrier flap\n",
+	       total.broken - broken_by_flaps, broken_by_flaps);
+	if (broken_by_flaps)
+		KNOWN_FAILURE(!broken_by_flaps, "rxe fails a QP that sends as the carrier goes");
 	printf("%s", admin("count=\"tc -s qdisc show dev $NETDEV\"; { $count; peer $count; } | %s",
 			   "grep -o 'Sent.*dropped [0-9]*'"));
 	admin("heal=\"tc qdisc del dev $NETDEV root\"; $heal && peer $heal");
