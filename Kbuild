@@ -5,7 +5,7 @@ parts := main \
 	$(addprefix core/,account action address device ia list object table timer timewait usage) \
 	$(addprefix cm/,admit bind conn handshake iwarp param rxe siw stream wire) \
 	$(addprefix evd/,channel cno evd event ring wait) \
-	$(addprefix ep/,connect ep machine order peer progress state) \
+	$(addprefix ep/,connect ep keepalive machine order peer progress siw state) \
 	$(addprefix sp/,answer backlog sp)
 
 obj-m += daplt.o

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that are inputs to an endpoint's state machine. */
-#include <linux/nospec.h>
-
 #include "compat/compat.h"
 #include "core/address.h"
 #include "ep/connect.h"
@@ -182,14 +180,35 @@ static void ep_report_drained(struct daplt_ep *ep)
 		daplt_ep_input(ep, DAPLT_IN_DRAINED);
 }
 
+static void ep_take_report(struct daplt_ep *ep, enum daplt_report report)
+{
+	switch (report) {
+	case DAPLT_REPORT_READY:
+		ep_report_ready(ep);
+		break;
+	case DAPLT_REPORT_NOT_READY:
+		daplt_ep_input(ep, DAPLT_IN_LOCAL_ERROR);
+		break;
+	case DAPLT_REPORT_TRAFFIC:
+		daplt_ep_input(ep, DAPLT_IN_TRAFFIC);
+		break;
+	case DAPLT_REPORT_DRAINED:
+		ep_report_drained(ep);
+		break;
+	case DAPLT_REPORT_FAILED:
+		daplt_ep_input(ep, DAPLT_IN_QP_ERROR);
+		break;
+	case DAPLT_REPORT_SILENT:
+		daplt_ep_input(ep, DAPLT_IN_SILENT);
+		break;
+	case DAPLT_REPORT_BROKEN:
+		ep_report_broken(ep);
+		break;
+	}
+}
+
 int daplt_ep_report(struct daplt_ia *ia, void *arg)
 {
-	static const u8 inputs[] = {
-		[DAPLT_REPORT_NOT_READY] = DAPLT_IN_LOCAL_ERROR,
-		[DAPLT_REPORT_TRAFFIC] = DAPLT_IN_TRAFFIC,
-		[DAPLT_REPORT_FAILED] = DAPLT_IN_QP_ERROR,
-		[DAPLT_REPORT_SILENT] = DAPLT_IN_SILENT,
-	};
 	struct daplt_ep_report *cmd = arg;
 	struct daplt_ep *ep;
 
@@ -199,14 +218,8 @@ int daplt_ep_report(struct daplt_ia *ia, void *arg)
 	if (!ep)
 		return -ENOENT;
 	mutex_lock(&ep->lock);
-	if (cmd->qp_num == ep->qp_num && cmd->report == DAPLT_REPORT_READY)
-		ep_report_ready(ep);
-	else if (cmd->qp_num == ep->qp_num && cmd->report == DAPLT_REPORT_BROKEN)
-		ep_report_broken(ep);
-	else if (cmd->qp_num == ep->qp_num && cmd->report == DAPLT_REPORT_DRAINED)
-		ep_report_drained(ep);
-	else if (cmd->qp_num == ep->qp_num)
-		daplt_ep_input(ep, inputs[array_index_nospec(cmd->report, ARRAY_SIZE(inputs))]);
+	if (cmd->qp_num == ep->qp_num)
+		ep_take_report(ep, cmd->report);
 	mutex_unlock(&ep->lock);
 	daplt_put(&ep->obj);
 	return 0;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creating, configuring, querying and freeing endpoints. */
 #include "core/usage.h"
+#include "ep/keepalive.h"
 #include "ep/machine.h"
-#include "ep/progress.h"
 
 static void ep_stop(struct daplt_object *obj)
 {

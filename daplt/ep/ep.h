@@ -7,6 +7,11 @@
 #include "ep/state.h"
 #include "evd/event.h"
 
+/* How long a graceful disconnect waits for its peer. A lost DREQ is sent again within this. */
+#define DAPLT_CLOSE_US			(5 * USEC_PER_SEC)
+/* How often in each peer_timeout a connection's progress is looked at. */
+#define DAPLT_CHECKS_PER_TIMEOUT	4
+
 /**
  * struct daplt_ep - an endpoint
  * @obj: the object

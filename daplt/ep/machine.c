@@ -6,9 +6,11 @@
  */
 #include "cm/siw.h"
 #include "core/address.h"
+#include "ep/keepalive.h"
 #include "ep/machine.h"
 #include "ep/order.h"
 #include "ep/progress.h"
+#include "ep/siw.h"
 
 #define CREATE_TRACE_POINTS
 #include "ep/trace.h"
@@ -198,6 +200,7 @@ static enum daplt_input ep_act(struct daplt_ep *ep, enum daplt_state from, struc
 		break;
 	case DAPLT_DO_OPEN:
 		daplt_ep_watch_stalls(ep);
+		daplt_ep_start_keepalive(ep);
 		ep_post_outcome(ep, from, step.outcome);
 		break;
 	case DAPLT_DO_CHECK_STALL:

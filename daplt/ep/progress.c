@@ -5,14 +5,12 @@
  * An adapter gives up on a dead peer by itself. siw would try for a quarter of an
  * hour, and rxe for ever, so there the module tells the process of a stall. The
  * process decides, since only it can see the completions that it has not polled.
- * What siw has completed and TCP has yet to deliver is the module's to watch.
  */
 #include "cm/rxe.h"
 #include "cm/siw.h"
 #include "core/usage.h"
 #include "ep/progress.h"
-
-#define CHECKS_PER_TIMEOUT	4
+#include "ep/siw.h"
 
 bool daplt_ep_has_requests(const struct daplt_ep *ep)
 {
@@ -38,40 +36,17 @@ bool daplt_ep_check_progress(struct daplt_ep *ep)
 	return ep->done != done;
 }
 
-static void ep_start_keepalive(struct daplt_ep *ep)
-{
-	daplt_timer_start(&ep->obj, &ep->keepalive, (u64)ep->obj.ia->keepalive * USEC_PER_SEC);
-}
-
-void daplt_ep_handle_keepalive(struct work_struct *work)
-{
-	struct daplt_ep *ep = container_of(to_delayed_work(work), struct daplt_ep, keepalive.work);
-
-	mutex_lock(&ep->lock);
-	if (daplt_timer_expired(&ep->obj, &ep->keepalive) && ep->state == DAPLT_CONNECTED) {
-		if (daplt_evd_taken(ep->evd, &ep->action)) {
-			daplt_event_prepare(&ep->action, &ep->obj, DAPLT_EVENT_KEEPALIVE);
-			daplt_evd_post(ep->evd, &ep->action);
-		}
-		ep_start_keepalive(ep);
-	}
-	mutex_unlock(&ep->lock);
-	daplt_put(&ep->obj);
-}
-
 /* For a connection that has just been established. */
 void daplt_ep_watch_stalls(struct daplt_ep *ep)
 {
 	const struct ib_device *ib = ep->conn->device->ib;
 
 	ep->moved = jiffies;
-	ep->period_us = div_u64(daplt_peer_timeout_us(), CHECKS_PER_TIMEOUT);
+	ep->period_us = div_u64(daplt_peer_timeout_us(), DAPLT_CHECKS_PER_TIMEOUT);
 	if (ep->usage && (daplt_is_siw(ib) || daplt_rxe_retries_forever(ib)))
 		daplt_ep_follow_progress(ep, ep->period_us);
 	else
 		daplt_timer_stop(&ep->obj, &ep->timer);
-	if (ep->obj.ia->keepalive)
-		ep_start_keepalive(ep);
 }
 
 void daplt_ep_stop_probe(struct daplt_ep *ep)
@@ -111,25 +86,13 @@ static void ep_start_probe(struct daplt_ep *ep)
 	daplt_conn_resolve(probe, &address);
 }
 
-/* On siw. Returns DAPLT_IN_SILENT if TCP has been stuck for @limit_us. */
-static enum daplt_input ep_check_stream(struct daplt_ep *ep, u64 limit_us, bool *moving)
-{
-	enum daplt_stream_state state = daplt_stream_check(&ep->conn->iwarp.stream, ep->conn->id);
-
-	*moving = state == DAPLT_STREAM_MOVING;
-	if (state != DAPLT_STREAM_STUCK)
-		ep->moved = jiffies;
-	return time_after(jiffies, ep->moved + nsecs_to_jiffies(limit_us * NSEC_PER_USEC)) ?
-	       DAPLT_IN_SILENT : DAPLT_IN_NONE;
-}
-
 enum daplt_input daplt_ep_check_stall(struct daplt_ep *ep)
 {
 	bool stalled = ep->outstanding, alive = ep->host_alive;
 	bool siw = daplt_is_siw(ep->conn->device->ib);
 
 	/* The first period may pass before the stream is seen to be stuck. */
-	if (siw && ep_check_stream(ep, ep->period_us * 5 / 2, &alive) == DAPLT_IN_SILENT)
+	if (siw && daplt_ep_check_stream(ep, ep->period_us * 5 / 2, &alive) == DAPLT_IN_SILENT)
 		return DAPLT_IN_SILENT;
 	stalled &= !daplt_ep_check_progress(ep);
 	daplt_ep_stop_probe(ep);
@@ -143,32 +106,5 @@ enum daplt_input daplt_ep_check_stall(struct daplt_ep *ep)
 	ep->action.event.flags = alive ? DAPLT_EVENT_HOST_ALIVE : 0;
 	ep->action.event.value = div_u64(ep->period_us, USEC_PER_MSEC);
 	daplt_evd_post(ep->evd, &ep->action);
-	return DAPLT_IN_NONE;
-}
-
-/* A graceful disconnect on siw, which lasts for as long as bytes flow. */
-enum daplt_input daplt_ep_start_shutdown(struct daplt_ep *ep)
-{
-	daplt_stream_mark_end(&ep->conn->iwarp.stream, ep->conn->id);
-	ep->since = jiffies;
-	ep->heard = jiffies;
-	return daplt_ep_check_shutdown(ep);
-}
-
-enum daplt_input daplt_ep_check_shutdown(struct daplt_ep *ep)
-{
-	unsigned long limit = usecs_to_jiffies(DAPLT_CLOSE_US);
-	struct daplt_stream *stream = &ep->conn->iwarp.stream;
-	bool moving;
-
-	lockdep_assert_held(&ep->lock);
-	if (ep_check_stream(ep, ep->period_us * CHECKS_PER_TIMEOUT, &moving) == DAPLT_IN_SILENT)
-		return DAPLT_IN_SILENT;
-	if (moving || stream->unacked)
-		ep->heard = jiffies;
-	if (time_after(jiffies, ep->heard + limit))
-		return DAPLT_IN_TIMER;
-	daplt_stream_shut_down(stream, ep->conn->id, time_before(jiffies, ep->since + limit));
-	daplt_ep_poll_soon(ep);
 	return DAPLT_IN_NONE;
 }
