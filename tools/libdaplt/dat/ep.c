@@ -71,6 +71,9 @@ static void ep_free_object(struct object *object)
 	struct ep_config config;
 
 	mutex_lock(&object->lock);
+	ep_stop_qp(ep);
+	if (!ep->attempt.started)
+		qp_free_unused(object_take(&ep->qp));
 	ep_free_qp(ep);
 	peers_free(ep);
 	for (int i = 0; i < KEPT_DATA; i++)

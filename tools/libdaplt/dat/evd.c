@@ -6,6 +6,7 @@
 #include "dat/connection.h"
 #include "dat/ring.h"
 #include "dat/wait.h"
+#include "verbs/qp.h"
 
 #define KNOWN_STREAMS (DAT_EVD_DEFAULT_FLAG | DAT_EVD_SOFTWARE_FLAG | DAT_IB_EVD_EXTENSION_FLAG)
 
@@ -43,6 +44,7 @@ static void evd_stop(struct object *object)
 {
 	struct evd *evd = (struct evd *)object;
 
+	qp_free_spare(object->ia->context);
 	if (evd->cqs)
 		cq_set_stop(evd->cqs);
 }
@@ -53,6 +55,7 @@ static void evd_free_object(struct object *object)
 	struct cq_set *cqs;
 	struct cno *cno;
 
+	qp_free_spare(object->ia->context);
 	mutex_lock(&object->lock);
 	__atomic_compare_exchange_n(&object->ia->async, &async, NULL, false, __ATOMIC_RELAXED,
 				    __ATOMIC_RELAXED);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Protection zones. */
 #include "dat/pz.h"
+#include "verbs/qp.h"
 
 static void pz_stop(struct object *object)
 {
@@ -11,6 +12,7 @@ static void pz_free_object(struct object *object)
 {
 	struct pz *pz = (struct pz *)object;
 
+	qp_free_spare(object->ia->context);
 	pd_put(pz->pd);
 	usage_free(&object->ia->usage, pz->usage);
 }

@@ -77,6 +77,7 @@ struct context_ops {
  * @driver: whose faults to guard against
  * @limits: what it can do
  * @options: the site's settings
+ * @spare: an unused QP, for the next endpoint; or NULL. Atomic.
  * @create_lock: on siw, held while a queue is created; takes no other
  * @channels: the sets of CQs that have a channel open; under the fork lock
  * @memory_lock: guards the rest, and every window; taken under any other
@@ -100,6 +101,7 @@ struct context {
 	enum driver driver;
 	struct limits limits;
 	struct ia_options options;
+	struct qp *spare;
 	struct mutex create_lock;	/* making a queue */
 
 	LIST_HEAD(, cq_set) channels;

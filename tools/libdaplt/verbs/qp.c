@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Making and destroying QPs. state.c takes one through its connection. */
+/*
+ * Making and destroying QPs. state.c takes one through its connection.
+ *
+ * A context keeps the last QP that was freed without ever being offered to a peer, for the next
+ * endpoint of the same kind. One that a peer knows would have to sit out its time-wait.
+ */
 #include <stdlib.h>
 
 #include "verbs/keepalive.h"
@@ -77,8 +82,6 @@ static int qp_attach(struct qp *qp, const struct qp_attr *attr)
 	bool solicited = qp->rq.forced_flags;
 	int error;
 
-	qp->sq.events = attr->request_cqs->events;
-	qp->rq.events = attr->recv_cqs->events;
 	error = cq_attach(attr->request_cqs, qp->send_entries, false, NULL, &qp->sq.cq);
 	if (error)
 		return error;
@@ -131,6 +134,37 @@ static int qp_create_verbs(struct qp *qp)
 	return 0;
 }
 
+static struct qp *qp_swap_spare(struct context *context, struct qp *qp)
+{
+	return __atomic_exchange_n(&context->spare, qp, __ATOMIC_ACQ_REL);
+}
+
+static bool qp_can_adopt(const struct qp *qp, const struct qp_attr *attr, const struct qp *spare)
+{
+	return !attr->srq && !attr->datagram && spare->pd == qp->pd &&
+	       spare->sq.cq->set == attr->request_cqs && spare->rq.cq->set == attr->recv_cqs &&
+	       spare->send_entries == qp->send_entries && spare->rq.capacity == qp->rq.capacity &&
+	       spare->sq.segments == qp->sq.segments && spare->rq.segments == qp->rq.segments &&
+	       spare->rq.forced_flags == qp->rq.forced_flags;
+}
+
+/* Takes over the spare's verbs object and its room in the CQs, if they fit. The spare ends. */
+static bool qp_adopt_spare(struct qp *qp, const struct qp_attr *attr)
+{
+	struct qp *spare = qp_swap_spare(qp->context, NULL);
+
+	if (spare && qp_can_adopt(qp, attr, spare)) {
+		qp->ibv = object_take(&spare->ibv);
+		qp->ibv->qp_context = qp;
+		qp->number = spare->number;
+		qp->max_inline = spare->max_inline;
+		qp->sq.cq = object_take(&spare->sq.cq);
+		qp->rq.cq = object_take(&spare->rq.cq);
+	}
+	qp_free(spare);
+	return qp->ibv;
+}
+
 /* A QP that can take receives. It has yet to show its counts in @usage. */
 int qp_create(const struct qp_attr *attr, struct daplt_usage *usage, struct qp **result)
 {
@@ -144,7 +178,9 @@ int qp_create(const struct qp_attr *attr, struct daplt_usage *usage, struct qp *
 		return ENOMEM;
 	qp->sq.usage = &usage->requests;
 	qp->rq.usage = &usage->receives;
-	error = qp_attach(qp, attr) ?: qp_create_verbs(qp);
+	qp->sq.events = attr->request_cqs->events;
+	qp->rq.events = attr->recv_cqs->events;
+	error = qp_adopt_spare(qp, attr) ? 0 : qp_attach(qp, attr) ?: qp_create_verbs(qp);
 	if (!error && qp->srq)
 		error = srq_add_qp(qp);
 	if (!error && qp->datagram)
@@ -200,4 +236,18 @@ void qp_free(struct qp *qp)
 	srq_put(qp->srq);
 	pd_put(qp->pd);
 	free(qp);
+}
+
+/* As qp_free(), for a QP whose number no peer has been told. Its EVDs and zone are still live. */
+void qp_free_unused(struct qp *qp)
+{
+	if (qp && qp->ibv && !qp->prepared && !qp->srq)
+		qp = qp_swap_spare(qp->context, qp);
+	qp_free(qp);
+}
+
+/* Before an EVD or a zone goes, which the spare may hold. Without any EVD's lock. */
+void qp_free_spare(struct context *context)
+{
+	qp_free(qp_swap_spare(context, NULL));
 }

@@ -201,6 +201,8 @@ int qp_create(const struct qp_attr *attr, struct daplt_usage *usage, struct qp *
 void qp_show_usage(struct qp *qp, struct daplt_usage *usage);
 void qp_destroy(struct qp *qp);
 void qp_free(struct qp *qp);
+void qp_free_unused(struct qp *qp);
+void qp_free_spare(struct context *context);
 
 static inline uint32_t queue_outstanding(const struct work_queue *queue)
 {
