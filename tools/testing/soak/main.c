@@ -93,9 +93,13 @@ static void churn(uint64_t duration_us)
 	admin_await_idle_device();
 }
 
-/* Shrinking a cache also takes its freed objects out of KASAN's quarantine. */
+/*
+ * Shrinking a cache also takes its freed objects out of KASAN's quarantine. The kernel keeps a
+ * record of each queue that it has unmapped until it has 64 MiB of them, or a module is unloaded.
+ */
 static int64_t slab_in_use(const char *name)
 {
+	admin("idle=%s; rmmod $idle && modprobe $idle", transport_is("siw") ? "rdma_rxe" : "siw");
 	admin("echo 3 >/proc/sys/vm/drop_caches");
 	admin("for cache in /sys/kernel/slab/*/shrink; do echo 1 >$cache; done");
 	return atoll(admin("tee $OUT/slabinfo.%s </proc/slabinfo | /applets/awk '%s'", name,
