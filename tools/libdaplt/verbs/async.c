@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
  * The device's asynchronous events. Destroying an object waits until its events
- * have been acknowledged, so these need no lock to keep it. The module hears of
- * the device's own failure.
+ * have been acknowledged, so only a QP that changes its owner needs a lock. The
+ * module hears of the device's own failure.
  */
 #include "verbs/async.h"
 #include "verbs/complete.h"
@@ -12,6 +12,7 @@
 
 static void async_qp_failed(struct qp *qp, enum ibv_event_type type)
 {
+	__atomic_add_fetch(&qp->context->epoch, 1, __ATOMIC_RELAXED);
 	if (READ_ONCE(qp->stopped) || siw_event_means_close(qp->context, type))
 		return;
 	/* With an SRQ, the end of the connection raises the endpoint's one event. */
@@ -27,6 +28,7 @@ static struct object *async_handle(struct context *context, const struct ibv_asy
 	struct qp *qp;
 	struct cq *cq;
 
+	guard(&context->async_lock);
 	switch (event->event_type) {
 	case IBV_EVENT_COMM_EST:
 		qp_note_traffic(event->element.qp->qp_context);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * The way of a completion from its CQ to its EVD's queue. Every work request is
+ * The way of a completion from its CQ to its EVD's queue. Every post is
  * signalled, and its completion marks its slot as done. Slots retire in order,
  * which restores the order that siw does not keep.
  *

@@ -78,6 +78,8 @@ struct context_ops {
  * @limits: what it can do
  * @options: the site's settings
  * @spare: an unused QP, for the next endpoint; or NULL. Atomic.
+ * @epoch: counts the events that may have failed an unused QP. Atomic.
+ * @async_lock: held while an asynchronous event is handled, and to give a verbs QP a new owner
  * @create_lock: on siw, held while a queue is created; takes no other
  * @channels: the sets of CQs that have a channel open; under the fork lock
  * @memory_lock: guards the rest, and every window; taken under any other
@@ -102,6 +104,8 @@ struct context {
 	struct limits limits;
 	struct ia_options options;
 	struct qp *spare;
+	unsigned int epoch;
+	struct mutex async_lock;	/* each qp_context */
 	struct mutex create_lock;	/* making a queue */
 
 	LIST_HEAD(, cq_set) channels;

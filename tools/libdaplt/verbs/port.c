@@ -24,8 +24,11 @@ static void port_set_active(struct context *context, bool active)
 	bool was_active = __atomic_exchange_n(&context->port_state, state, __ATOMIC_RELAXED) ==
 			  IBV_PORT_ACTIVE;
 
-	if (active != was_active)
-		context->ops->raise(context->owner, active ? ASYNC_PORT_UP : ASYNC_PORT_DOWN, NULL);
+	if (active == was_active)
+		return;
+	/* rxe and siw fail even unused QPs when their interface goes down. */
+	__atomic_add_fetch(&context->epoch, 1, __ATOMIC_RELAXED);
+	context->ops->raise(context->owner, active ? ASYNC_PORT_UP : ASYNC_PORT_DOWN, NULL);
 }
 
 void port_take_event(struct context *context, const struct ibv_async_event *event)

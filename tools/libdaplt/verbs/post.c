@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
  * Posting, under the endpoint's lock: claim a slot, check the segments, build the
- * work request, and commit. A post allocates nothing and makes no system call.
+ * work request, and commit. A post makes no system call, and only rxe_post.c allocates.
  * Whatever a driver would refuse is refused here first, because a refused work
  * request can wedge siw's send queue.
  *

@@ -49,6 +49,7 @@ static struct qp *qp_alloc(const struct qp_attr *attr)
 	qp->pd = pd_get(attr->pd);
 	qp->owner = attr->owner;
 	qp->serial = attr->owner->serial;
+	qp->epoch = READ_ONCE(context->epoch);
 	qp->max_message = attr->max_message;
 	qp->reads_in = attr->reads_in;
 	qp->reads_out = attr->reads_out;
@@ -141,7 +142,7 @@ static struct qp *qp_swap_spare(struct context *context, struct qp *qp)
 
 static bool qp_can_adopt(const struct qp *qp, const struct qp_attr *attr, const struct qp *spare)
 {
-	return !attr->srq && !attr->datagram && spare->pd == qp->pd &&
+	return !attr->srq && !attr->datagram && spare->pd == qp->pd && spare->epoch == qp->epoch &&
 	       spare->sq.cq->set == attr->request_cqs && spare->rq.cq->set == attr->recv_cqs &&
 	       spare->send_entries == qp->send_entries && spare->rq.capacity == qp->rq.capacity &&
 	       spare->sq.segments == qp->sq.segments && spare->rq.segments == qp->rq.segments &&
@@ -154,6 +155,7 @@ static bool qp_adopt_spare(struct qp *qp, const struct qp_attr *attr)
 	struct qp *spare = qp_swap_spare(qp->context, NULL);
 
 	if (spare && qp_can_adopt(qp, attr, spare)) {
+		guard(&qp->context->async_lock);
 		qp->ibv = object_take(&spare->ibv);
 		qp->ibv->qp_context = qp;
 		qp->number = spare->number;

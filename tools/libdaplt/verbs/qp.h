@@ -132,6 +132,7 @@ struct qp_attr {
  * @owner: the endpoint
  * @serial: the endpoint's
  * @number: the device's
+ * @epoch: the context's, when the verbs object was made
  * @max_message: the longest send
  * @max_inline: the longest that is copied into its work request
  * @reads_in: the limit on RDMA reads to serve; negotiated, once it is open
@@ -166,6 +167,7 @@ struct qp {
 	struct object *owner;
 	uint32_t serial;
 	uint32_t number;
+	unsigned int epoch;
 	uint32_t max_message;
 	uint32_t max_inline;
 	uint8_t reads_in;

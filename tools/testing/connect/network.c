@@ -84,9 +84,15 @@ TEST(network_fills_a_queue_with_reads)
 		EXPECT_PATTERN(memory.data + i * KIB, KIB, 1);
 	}
 	responder_echo(&node, ep);
+	EXPECT_OK(dat_ep_disconnect(ep, GRACEFUL));
+	EXPECT_OUTCOME(node.conn_evd, ep, DISCONNECTED);
+	responder_finish(&responder, 1);
 }
 
-/* A full transmit queue refuses the response. The read may fail, but must not lie. */
+/*
+ * A full transmit queue refuses the response. The read may fail, but must not lie.
+ * No other case's CM message may be due, since rxe would fail ib_core's own QP over it.
+ */
 TEST(network_refuses_a_read_response)
 {
 	DAT_DTO_COMPLETION_STATUS status;
@@ -119,6 +125,8 @@ TEST(network_refuses_a_read_response)
 		EXPECT_PATTERN(node.buffer.data + 8, 8, 1);
 	else
 		EXPECT_OUTCOME(node.conn_evd, ep, BROKEN);
+	EXPECT_OK(dat_ep_free(ep));
+	responder_finish(&responder, 1);
 	KNOWN_FAILURE(status == DAT_DTO_SUCCESS, "rxe does not repeat a refused response properly");
 }
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <infiniband/verbs.h>
 
+#include "admin.h"
 #include "fixture.h"
 
 static unsigned int created, destroyed;
@@ -86,6 +87,23 @@ TEST(spare_qp_must_fit)
 		else
 			EXPECT_OK(dat_pz_create(node.ia, &node.pz));
 	}
+}
+
+TEST(spare_qp_is_not_older_than_an_outage)
+{
+	struct node node;
+	DAT_EP_HANDLE ep;
+
+	admin_start();
+	node_open(&node);
+	ep = make_ep(&node, NULL);
+	admin(ADMIN_CUT_CARRIER);
+	NEXT_EVENT(node.async_evd);
+	admin(ADMIN_RESTORE_CARRIER);
+	NEXT_EVENT(node.async_evd);
+	EXPECT_OK(dat_ep_free(ep));
+	make_ep(&node, NULL);
+	EXPECT_EQ(created, 2);
 }
 
 TEST(spare_qp_goes_with_its_evd_or_zone)
