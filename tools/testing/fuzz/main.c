@@ -131,6 +131,11 @@ TEST_LIMIT(ioctls, 86400)
 	admin_start();
 	lower_limits();
 	become_nobody();
+	/*
+	 * This loads libibverbs's providers for all workers. One that dies with a fault armed could
+	 * otherwise fail to close such a file on 9p, which then refuses the next open with EINVAL.
+	 */
+	ibv_free_device_list(ibv_get_device_list(NULL));
 	/* A run that left a command out would show too little, however slow the machine. */
 	while (now_us() - start < duration || !tally->transfers ||
 	       commands_that_succeeded() < COMMANDS) {
