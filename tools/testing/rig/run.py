@@ -148,7 +148,10 @@ class Guest:
         if not options.plain:
             append += (*TESTING, "kunit.enable=1" if self.name == "debug" else "slub_debug=FZP")
         kvm = not options.icount and machine.kvm_works(self.kernel)
-        qemu = ["-accel", "kvm", "-cpu", "host"] if kvm else ["-accel", "tcg"]
+        # Without RDRAND the kernel's generator is slow, and gets ready minutes into a run. It
+        # patches hot code then, and QEMU can leave the other CPU with that patch's fatal int3.
+        qemu = (["-accel", "kvm", "-cpu", "host"] if kvm else
+                ["-accel", "tcg", "-cpu", "qemu64,rdrand=on"])
         if options.icount:
             qemu += ["-icount", "shift=0,sleep=off"]
         model = Model(self.kernel, 1 if options.icount else options.cpus, options.memory,
