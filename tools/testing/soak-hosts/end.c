@@ -130,6 +130,14 @@ static struct link *link_of(DAT_EP_HANDLE ep)
 	FAIL("an event for an unknown endpoint");
 }
 
+/* The module knows why the connection has ended. */
+NORETURN static void explain(const struct link *link, DAT_DTO_COMPLETION_STATUS status)
+{
+	EXPECT_SYS(system("dapltctl show | grep -vw CONNECTED >&2"));
+	FAIL("a transfer ended with %s, in phase %d and round %u", status_name(status), link->phase,
+	     link->rounds);
+}
+
 static void completed(const DAT_DTO_COMPLETION_EVENT_DATA *done)
 {
 	struct link *link = link_of(done->ep_handle);
@@ -142,7 +150,7 @@ static void completed(const DAT_DTO_COMPLETION_EVENT_DATA *done)
 	answer.completions++;
 	if (done->status != DAT_DTO_SUCCESS) {
 		if (!may_end)
-			FAIL("a transfer ended with %s", status_name(done->status));
+			explain(link, done->status);
 		answer.flushed++;
 		queue->failed = true;
 		return;
