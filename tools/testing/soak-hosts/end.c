@@ -133,7 +133,7 @@ static struct link *link_of(DAT_EP_HANDLE ep)
 /* The module knows why the connection has ended. */
 NORETURN static void explain(const struct link *link, DAT_DTO_COMPLETION_STATUS status)
 {
-	EXPECT_SYS(system("dapltctl show | grep -vw CONNECTED >&2"));
+	EXPECT_SYS(system("dapltctl show | grep -w -e pid -e end >&2"));
 	FAIL("a transfer ended with %s, in phase %d and round %u", status_name(status), link->phase,
 	     link->rounds);
 }

@@ -171,17 +171,23 @@ static void outage(const char *harm, const char *cure)
 
 /*
  * Since Linux 6.12 rxe fails a QP that sends just as the carrier goes. So connections may end,
- * though every byte and completion is still checked, and all are then made anew.
+ * though every byte and completion is still checked, and all are then made anew. If one did
+ * break, its DREQ may have failed ib_core's own QP too, which only a new device cures.
  */
 static void flap_under_new_rxe(void)
 {
+	unsigned int before = broken_by_flaps;
+
 	for (int i = 0; i < PAIRS * SIDES; i++)
 		ask(&ends[i / SIDES][i % SIDES], ORDER_ALLOW_END);
 	outage("unplug", "plug");
-	for (int i = 0; i < PAIRS; i++) {
+	for (int i = 0; i < PAIRS; i++)
 		broken_by_flaps += part(&ends[i][OWN_SIDE], &ends[i][PEER_SIDE]);
+	if (broken_by_flaps > before)
+		admin("cure='%s'; sh -c \"$cure\" && peer \"$cure\"",
+		      ADMIN_REMOVE_DEVICE " && " ADMIN_ADD_DEVICE " && " ADMIN_AWAIT_ADDRESS);
+	for (int i = 0; i < PAIRS; i++)
 		start_pair(ends[i]);
-	}
 }
 
 static void cause(enum mishap mishap)
