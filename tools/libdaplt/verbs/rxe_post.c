@@ -11,13 +11,18 @@
  * if the QP has failed: its completion stands for the read's. The send queue has room for
  * RXE_READS_AHEAD of those, so a read waits here until it is among that many of the oldest.
  *
- * Later requests wait behind either. The list is under the lock of the requests' EVD.
+ * Linux 6.12 also gives up on a read if a repeated ACK comes between two of its packets. So a
+ * read of more than one packet waits here until it has only reads before it.
+ *
+ * Later requests wait behind any of these. The list is under the lock of the requests' EVD.
  */
 #include <stdlib.h>
 
 #include "verbs/complete.h"
 #include "verbs/post.h"
 #include "verbs/rxe_post.h"
+
+#define MIN_MTU	256
 
 struct deferred {
 	STAILQ_ENTRY(deferred) link;
@@ -53,11 +58,17 @@ noinline int rxe_post_read(struct qp *qp, const struct ibv_send_wr *wr)
 static bool rxe_is_early(const struct qp *qp, const struct ibv_send_wr *wr)
 {
 	const struct slot *slot = to_pointer(wr->wr_id);
-	uint32_t ahead = (slot - qp->sq.oldest + qp->sq.depth) % qp->sq.depth;
+	struct slot *earlier = qp->sq.oldest;
 
 	if (wr->opcode == IBV_WR_BIND_MW)
-		return ahead;
-	return rxe_confirms(qp, wr) && ahead >= RXE_READS_AHEAD;
+		return slot != earlier;
+	if (!rxe_confirms(qp, wr))
+		return false;
+	for (uint32_t ahead = 1; earlier != slot; ahead++, earlier = slot_after(&qp->sq, earlier))
+		if (ahead == RXE_READS_AHEAD ||
+		    (earlier->event.type != EVENT_READ && slot->event.length > MIN_MTU))
+			return true;
+	return false;
 }
 
 noinline bool rxe_defer_request(struct qp *qp, const struct ibv_send_wr *wr)

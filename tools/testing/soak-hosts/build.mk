@@ -8,4 +8,4 @@ soak-hosts:
 	$(Q)$(rig)/packages check
 	$(Q)$(MAKE) $(jobs) show= test K=$(K) PEER=$(or $(PEER),$(K)) \
 		T='DURATION=$(DURATION) SEED=$(SEED) soak-hosts' \
-		GUEST='--timeout $(shell expr $(DURATION) + 1200) $(GUEST)'
+		GUEST='--timeout $(shell expr $(DURATION) \* 5 / 4 + 1200) $(GUEST)'

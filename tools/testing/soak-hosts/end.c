@@ -10,7 +10,6 @@
 #include "end.h"
 
 #define TICK_US		100000
-#define ROUND_US	(1500000ULL * slowdown())
 #define PART		(16 * KIB)
 /* An end is at most this many messages ahead of its peer, so none finds no receive. */
 #define LEAD		2
@@ -46,7 +45,7 @@ static struct link links[LINKS];
 static struct answer answer;
 static struct node node;
 static DAT_EVD_HANDLE evd;
-static uint64_t first_seed;
+static uint64_t first_seed, round_us;
 static bool initiator, may_end;
 
 static unsigned int number_of(const struct link *link)
@@ -108,7 +107,7 @@ static void begin_round(struct link *link)
 	DAT_RMR_TRIPLET target = link->target;
 	uint32_t *posted = &link->requests.posted;
 
-	link->due_us = now_us() + ROUND_US / 2 + random_below(ROUND_US);
+	link->due_us = now_us() + round_us / 2 + random_below(round_us);
 	target.segment_length = length_of(seed);
 	EXPECT_OK(post_write(link->ep, filled_part(link, WRITTEN, seed), target, (*posted)++));
 	EXPECT_OK(post_read(link->ep, whole_part(link, READ_BACK), target, (*posted)++));
@@ -325,13 +324,14 @@ static void open_link(struct link *link, DAT_CONN_QUAL qualifier)
 					 DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG));
 }
 
-void run_end(DAT_CONN_QUAL qualifier, uint64_t seed)
+void run_end(DAT_CONN_QUAL qualifier, uint64_t seed, unsigned int round_ms)
 {
 	struct pollfd input = { STDIN_FILENO, POLLIN };
 	char order = 0;
 
 	initiator = qualifier;
 	first_seed = seed;
+	round_us = round_ms * 1000ULL * slowdown();
 	answer.pid = getpid();
 	become_nobody();
 	node_open(&node);

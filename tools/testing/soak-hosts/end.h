@@ -30,7 +30,10 @@ struct answer {
 	uint32_t sent[LINKS], received[LINKS];
 };
 
-/* Connects to @qualifier; or if that is 0, listens. It answers once when it has done so. */
-NORETURN void run_end(DAT_CONN_QUAL qualifier, uint64_t seed);
+/*
+ * Connects to @qualifier; or if that is 0, listens. It answers once when it has done so.
+ * Each connection then starts a round about every @round_ms.
+ */
+NORETURN void run_end(DAT_CONN_QUAL qualifier, uint64_t seed, unsigned int round_ms);
 
 #endif

@@ -12,7 +12,6 @@
 #include "end.h"
 
 #define PAIRS		4
-#define LOSS		"1%"
 /* The link is never away for long enough that a peer may be taken for dead. */
 #define LONGEST_OUTAGE_S 6
 /* A process can be stopped for longer than peer_timeout, since its host still answers. */
@@ -32,6 +31,7 @@ struct end {
 static struct end ends[PAIRS][SIDES];
 static unsigned int mishaps[MISHAPS], broken_by_flaps;
 static struct answer total;
+static const char *round_ms;
 
 static void launch(void *arg)
 {
@@ -41,7 +41,8 @@ static void launch(void *arg)
 	EXPECT_SYS(dup2(end->orders[0], STDIN_FILENO));
 	EXPECT_SYS(dup2(end->answers[1], STDOUT_FILENO));
 	EXPECT_SYS(execlp(end->side == PEER_SIDE ? "peer" : "env", "launch",
-			  program_invocation_name, "--end", end->qualifier, end->seed, NULL));
+			  program_invocation_name, "--end", end->qualifier, end->seed, round_ms,
+			  NULL));
 }
 
 static void hear(struct end *end)
@@ -217,49 +218,72 @@ static void cause(enum mishap mishap)
 	expect_progress();
 }
 
-TEST_LIMIT(mishaps_under_loss, 86400)
+static void start_all(const char *loss, const char *pace_ms)
 {
-	uint64_t duration = env_number("DURATION", 10), start;
-
 	if (!getenv("PEER_ADDRESS"))
 		SKIP("needs a second guest");
 	signal(SIGPIPE, SIG_IGN);
 	admin_start();
-	admin("loss=\"tc qdisc add dev $NETDEV root netem loss %s\"; $loss && peer $loss", LOSS);
-	if (has_new_rxe())
-		admin("warn='%s'; sh -c \"$warn\" && peer \"$warn\"", ADMIN_ANNOUNCE_LOST_READ);
+	admin("loss=\"tc qdisc add dev $NETDEV root netem loss %s\"; $loss && peer $loss", loss);
+	round_ms = pace_ms;
 	for (int i = 0; i < PAIRS; i++)
 		start_pair(ends[i]);
 	expect_progress();
+}
+
+static void finish_all(uint64_t start)
+{
+	test_context("at the end");
+	for (int i = 0; i < PAIRS; i++)
+		disconnect(&ends[i][i % SIDES], &ends[i][!(i % SIDES)]);
+	printf("seed %lu, %lu s, %d connections\n", env_number("SEED", 1),
+	       (now_us() - start) / 1000000, PAIRS * LINKS);
+	printf("%lu completions, %lu of them flushed; %lu bytes checked\n", total.completions,
+	       total.flushed, total.bytes);
+	printf("%s", admin("count=\"tc -s qdisc show dev $NETDEV\"; { $count; peer $count; } | %s",
+			   "grep -o 'Sent.*dropped [0-9]*'"));
+	admin_await_idle_device();
+	admin("heal=\"tc qdisc del dev $NETDEV root\"; $heal && peer $heal");
+}
+
+/* Repeated ACKs then often come in the middle of a read. */
+TEST_LIMIT(busy_under_heavy_loss, 86400)
+{
+	uint64_t duration = env_number("DURATION", 10) / 4, start;
+
+	start_all("4%", "100");
+	for (start = now_us(); now_us() - start < duration * 1000000;)
+		expect_progress();
+	finish_all(start);
+}
+
+TEST_LIMIT(mishaps_under_loss, 86400)
+{
+	uint64_t duration = env_number("DURATION", 10), start;
+
+	start_all("1%", "1500");
+	if (has_new_rxe())
+		admin("warn='%s'; sh -c \"$warn\" && peer \"$warn\"", ADMIN_ANNOUNCE_LOST_READ);
 	start = now_us();
 	for (int mishap = 0; mishap < MISHAPS; mishap++)
 		cause(mishap);
 	while (now_us() - start < duration * 1000000)
 		cause(random_below(MISHAPS));
-	test_context("at the end");
-	for (int i = 0; i < PAIRS; i++)
-		disconnect(&ends[i][i % SIDES], &ends[i][!(i % SIDES)]);
+	finish_all(start);
 
-	printf("seed %lu, %lu s, %d connections: %u carrier flaps, %u cuts, %u pauses of a guest\n",
-	       env_number("SEED", 1), (now_us() - start) / 1000000, PAIRS * LINKS, mishaps[CARRIER],
-	       mishaps[CUT], mishaps[PAUSE]);
+	printf("%u carrier flaps, %u cuts, %u pauses of a guest\n", mishaps[CARRIER], mishaps[CUT],
+	       mishaps[PAUSE]);
 	printf("%u processes stopped, %u killed, %u disconnecting\n", mishaps[STOP], mishaps[KILL],
 	       mishaps[DISCONNECT]);
-	printf("%lu completions, %lu of them flushed; %lu bytes checked\n", total.completions,
-	       total.flushed, total.bytes);
 	printf("%lu endpoints were BROKEN with a killed peer, and %u in a carrier flap\n",
 	       total.broken - broken_by_flaps, broken_by_flaps);
 	if (broken_by_flaps)
 		KNOWN_FAILURE(!broken_by_flaps, "rxe fails a QP that sends as the carrier goes");
-	printf("%s", admin("count=\"tc -s qdisc show dev $NETDEV\"; { $count; peer $count; } | %s",
-			   "grep -o 'Sent.*dropped [0-9]*'"));
-	admin("heal=\"tc qdisc del dev $NETDEV root\"; $heal && peer $heal");
-	admin_await_idle_device();
 }
 
 int main(int argc, char **argv)
 {
-	if (argc == 4 && !strcmp(argv[1], "--end"))
-		run_end(strtoul(argv[2], NULL, 10), strtoull(argv[3], NULL, 10));
+	if (argc == 5 && !strcmp(argv[1], "--end"))
+		run_end(strtoul(argv[2], NULL, 10), strtoull(argv[3], NULL, 10), atoi(argv[4]));
 	return test_main(argc, argv);
 }
