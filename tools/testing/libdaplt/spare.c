@@ -63,19 +63,14 @@ TEST(spare_qp_is_not_one_that_a_peer_was_offered)
 /* Each endpoint differs from the last in one thing. */
 TEST(spare_qp_must_fit)
 {
-	DAT_EVD_HANDLE *evds[2];
-	DAT_COUNT *sizes[4];
 	DAT_EP_ATTR attr;
 	struct node node;
+	int *sizes[] = { &attr.max_recv_dtos, &attr.max_request_dtos, &attr.max_recv_iov,
+			 &attr.max_request_iov };
+	void **evds[] = { &node.recv_evd, &node.request_evd };
 
 	node_open(&node);
 	attr = ep_attributes(&node);
-	sizes[0] = &attr.max_recv_dtos;
-	sizes[1] = &attr.max_request_dtos;
-	sizes[2] = &attr.max_recv_iov;
-	sizes[3] = &attr.max_request_iov;
-	evds[0] = &node.recv_evd;
-	evds[1] = &node.request_evd;
 	for (int i = 0; i <= 7; i++) {
 		EXPECT_OK(dat_ep_free(make_ep(&node, &attr)));
 		EXPECT_EQ(created, i + 1);

@@ -4,6 +4,8 @@
 .PHONY: soak-hosts
 soak-hosts: DURATION ?= 600
 soak-hosts: SEED ?= 1
+# The rxe of Linux 6.12 breaks connections by itself: see docs/security.md.
+soak-hosts: K = $(if $(filter rxe,$(TRANSPORT)),6.1,6.12)
 soak-hosts:
 	$(Q)$(rig)/packages check
 	$(Q)$(MAKE) $(jobs) show= test K=$(K) PEER=$(or $(PEER),$(K)) \

@@ -224,7 +224,8 @@ static void start_all(const char *loss, const char *pace_ms)
 		SKIP("needs a second guest");
 	signal(SIGPIPE, SIG_IGN);
 	admin_start();
-	admin("loss=\"tc qdisc add dev $NETDEV root netem loss %s\"; $loss && peer $loss", loss);
+	admin("loss=\"tc qdisc replace dev $NETDEV root netem loss %s\"; $loss && peer $loss",
+	      loss);
 	round_ms = pace_ms;
 	for (int i = 0; i < PAIRS; i++)
 		start_pair(ends[i]);
