@@ -100,6 +100,7 @@ static const u8 cause_errnos[] = {
 	[DAPLT_CAUSE_NAMESPACE] = EOPNOTSUPP,
 	[DAPLT_CAUSE_NO_DEVICE] = ENODEV,
 	[DAPLT_CAUSE_SIW] = EOPNOTSUPP,
+	[DAPLT_CAUSE_NO_QP] = ENOENT,
 };
 
 static int command_check_state(struct daplt_ia *ia, unsigned int flags)

@@ -7,6 +7,7 @@
 
 #include "cm/param.h"
 #include "core/device.h"
+#include "core/error.h"
 
 /* Does nothing to an empty @ref. Does not sleep. */
 void daplt_qp_put(struct daplt_qp_ref *ref)
@@ -29,7 +30,7 @@ static int param_get_qp(struct daplt_ia *ia, const struct daplt_conn_param *user
 		return -EBADF;
 	res = rdma_restrack_get_byid(ia->device->ib, RDMA_RESTRACK_QP, user->qp_num);
 	if (IS_ERR(res))
-		return -ENOENT;
+		return DAPLT_ERROR(NO_QP);
 	ref->qp = container_of(res, struct ib_qp, res);
 
 	/* The QP's own uobject is private to uverbs, and its PD's is not. */

@@ -69,6 +69,7 @@
  *	the initial network namespace
  * @DAPLT_CAUSE_NO_DEVICE: ENODEV: no RDMA device has the address
  * @DAPLT_CAUSE_SIW: EOPNOTSUPP: the device is siw, and allow_siw is not set
+ * @DAPLT_CAUSE_NO_QP: ENOENT: ib_core knows no QP of that number
  */
 enum daplt_cause {
 	DAPLT_CAUSE_NONE,
@@ -77,6 +78,7 @@ enum daplt_cause {
 	DAPLT_CAUSE_NAMESPACE,
 	DAPLT_CAUSE_NO_DEVICE,
 	DAPLT_CAUSE_SIW,
+	DAPLT_CAUSE_NO_QP,
 };
 
 #define DAPLT_ABI_VERSION	2

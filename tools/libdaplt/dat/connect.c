@@ -5,7 +5,7 @@
 #include "dat/datagram.h"
 #include "verbs/state.h"
 
-#define MAX_REPLACEMENTS 4
+#define MAX_REPLACEMENTS 1000
 
 /* In every call the data follows its size. */
 DAT_RETURN check_private_data(DAT_COUNT size, const void *data, uint32_t limit,
@@ -52,13 +52,17 @@ static int ep_try_start(struct ep *ep, unsigned long number, void *argument,
  *
  * Linux loses track of a QP that got the number of one that was still being
  * destroyed. The module cannot find it then, so the endpoint gets another.
+ * siw gives out its lowest free number, so while a process exits that can go on.
  */
 int ep_start(struct ep *ep, unsigned long number, void *argument, struct daplt_conn_param *param)
 {
 	int error = ep_try_start(ep, number, argument, param);
+	struct daplt_ia_close *header = argument;
 
-	for (int i = 0; error == ENOENT && i < MAX_REPLACEMENTS && !ep_replace_qp(ep); i++)
+	for (int i = 0; error == ERROR_NO_QP && i < MAX_REPLACEMENTS && !ep_replace_qp(ep); i++) {
+		header->cause = DAPLT_CAUSE_NONE;
 		error = ep_try_start(ep, number, argument, param);
+	}
 	return error;
 }
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* One thread frees what others are using, or are about to get. */
+#include <signal.h>
+#include <sys/wait.h>
+
 #include "safety.h"
 
 #define ROUNDS		(slowdown() > 1 ? 4 : 16)
@@ -154,9 +157,13 @@ TEST_LIMIT(ia_closed_under_its_users, 90)
 static void *keep_replacing_eps(void *arg)
 {
 	struct scene *scene = arg;
+	DAT_EP_ATTR attr = ep_attributes(&scene->pair.server);
 
-	while (!__atomic_load_n(&scene->stop, __ATOMIC_RELAXED))
-		EXPECT_OK(dat_ep_free(make_ep(&scene->pair.server, NULL)));
+	/* One of another depth cannot take over the last one's QP. */
+	while (!__atomic_load_n(&scene->stop, __ATOMIC_RELAXED)) {
+		attr.max_recv_dtos = 1 + random_below(EP_DEPTH);
+		EXPECT_OK(dat_ep_free(make_ep(&scene->pair.server, &attr)));
+	}
 	return NULL;
 }
 
@@ -184,4 +191,37 @@ TEST_LIMIT(ep_made_while_others_are_freed_can_connect, 90)
 		EXPECT_DTO_STATUS(node->recv_evd, i, DAT_DTO_ERR_FLUSHED);
 	}
 	EXPECT_NO_EVENT(node->recv_evd);
+}
+
+static void hold_eps(void *ready)
+{
+	struct node node;
+
+	node_open(&node);
+	for (size_t i = 0; i < scaled(300); i++)
+		make_ep(&node, NULL);
+	__atomic_store_n((bool *)ready, true, __ATOMIC_RELAXED);
+	pause();
+}
+
+/* Its QPs go newest first, so siw's lowest free number is always the one that is going. */
+TEST_LIMIT(ep_made_while_a_process_exits_can_connect, 90)
+{
+	bool *ready = map_shared(sizeof(*ready));
+	struct node node;
+	DAT_EP_HANDLE ep;
+	pid_t child;
+
+	become_nobody();
+	child = spawn(hold_eps, ready);
+	node_open(&node);
+	while (!__atomic_load_n(ready, __ATOMIC_RELAXED))
+		usleep(10000);
+	EXPECT_SYS(kill(child, SIGKILL));
+	do {
+		ep = make_ep(&node, NULL);
+		start_connect(ep, node.address, next_qualifier());
+		EXPECT_EVENT(node.conn_evd, DAT_CONNECTION_EVENT_NON_PEER_REJECTED);
+		EXPECT_OK(dat_ep_free(ep));
+	} while (!EXPECT_SYS(waitpid(child, NULL, WNOHANG)));
 }
