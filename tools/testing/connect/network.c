@@ -62,9 +62,7 @@ TEST(network_fills_a_queue_with_reads)
 	struct node node;
 	DAT_EP_HANDLE ep;
 
-	need_peer();
-	responder_start(&responder, env_string("IA"), env_string("PEER_ADDRESS"));
-	node_open(&node);
+	open_hosts(&responder, &node);
 	memory = make_region(&node, NULL, EP_DEPTH * KIB, DAT_MEM_PRIV_ALL_FLAG);
 	ep = make_ep(&node, NULL);
 	window = responder_connect(&responder, &node, ep);
@@ -104,9 +102,7 @@ TEST(network_refuses_a_read_response)
 
 	if (IWARP)
 		SKIP("TCP repeats what is refused");
-	need_peer();
-	responder_start(&responder, env_string("IA"), env_string("PEER_ADDRESS"));
-	node_open(&node);
+	open_hosts(&responder, &node);
 	ep = make_ep(&node, NULL);
 	window = responder_connect(&responder, &node, ep);
 	window.segment_length = 8;
@@ -177,9 +173,7 @@ TEST(network_repeats_a_read_before_an_empty_write)
 	DAT_EP_HANDLE ep;
 	FILE *loss;
 
-	need_peer();
-	responder_start(&responder, env_string("IA"), env_string("PEER_ADDRESS"));
-	node_open(&node);
+	open_hosts(&responder, &node);
 	ep = make_ep(&node, NULL);
 	window = responder_connect(&responder, &node, ep);
 	window.segment_length = 8;

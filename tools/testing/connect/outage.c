@@ -6,13 +6,6 @@
 #define OUTAGE		(5 * SECOND)
 #define MAX_SLOW	16
 
-static void open_hosts(struct responder *responder, struct node *node)
-{
-	need_peer();
-	responder_start(responder, env_string("IA"), env_string("PEER_ADDRESS"));
-	node_open(node);
-}
-
 TEST_LIMIT(outage_of_a_neighbour, 60)
 {
 	struct order order = { ORDER_ACCEPT };

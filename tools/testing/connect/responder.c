@@ -182,6 +182,13 @@ void responder_start(struct responder *responder, const char *ia_name, const cha
 	responder->qualifier = read_number(responder);
 }
 
+void open_hosts(struct responder *responder, struct node *node)
+{
+	need_peer();
+	responder_start(responder, env_string("IA"), env_string("PEER_ADDRESS"));
+	node_open(node);
+}
+
 void responder_finish(struct responder *responder, unsigned int connections)
 {
 	fclose(responder->input);

@@ -30,6 +30,8 @@ struct responder {
 void need_peer(void);
 /* Starts one on the second guest's IA of that name, which has @address. */
 void responder_start(struct responder *responder, const char *ia_name, const char *address);
+/* All that is usual: a second guest, a responder on its $IA, and a node here. */
+void open_hosts(struct responder *responder, struct node *node);
 /* Expects it to have seen so many connections established, and all of them end. */
 void responder_finish(struct responder *responder, unsigned int connections);
 
