@@ -17,6 +17,12 @@ static inline uint32_t ring_count(const struct daplt_ring *ring)
 	return waiting + load_acquire(ring->tail) - head;
 }
 
+/* Under the EVD's lock: tells the module that the CQs are attended to. */
+static inline void ring_show_poll(struct daplt_ring *ring)
+{
+	ring->polls++;
+}
+
 /* Gives back the entry from ring_peek(), once all that it asks has been done. */
 static inline void ring_advance(struct daplt_ring *ring)
 {

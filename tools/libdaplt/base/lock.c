@@ -28,12 +28,15 @@ void futex_wake(uint32_t *word, int threads)
 
 void mutex_lock_contended(struct mutex *mutex)
 {
-	while (__atomic_exchange_n(&mutex->state, MUTEX_CONTENDED, __ATOMIC_ACQUIRE) != MUTEX_FREE)
-		futex_wait(&mutex->state, MUTEX_CONTENDED);
+	const uint32_t both = MUTEX_HELD | MUTEX_AWAITED;
+
+	while (__atomic_exchange_n(&mutex->state, both, __ATOMIC_ACQUIRE) & MUTEX_HELD)
+		futex_wait(&mutex->state, both);
 }
 
+/* Another thread may hold it by now. The one that wakes says again that it is awaited. */
 void mutex_unlock_contended(struct mutex *mutex)
 {
-	store_release(mutex->state, MUTEX_FREE);
+	__atomic_and_fetch(&mutex->state, ~MUTEX_AWAITED, __ATOMIC_RELAXED);
 	futex_wake(&mutex->state, 1);
 }

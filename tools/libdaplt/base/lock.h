@@ -10,9 +10,12 @@
 #define SCOPE_NAME_AT(line)	scope_##line
 #define SCOPE_NAME(line)	SCOPE_NAME_AT(line)
 
-enum { MUTEX_FREE, MUTEX_HELD, MUTEX_CONTENDED };
+enum { MUTEX_FREE, MUTEX_HELD = 1 << 0, MUTEX_AWAITED = 1 << 1 };
 
-/* Free when zeroed. libc's takes 50 instructions to lock and unlock, a fifth of a transfer. */
+/*
+ * Free when zeroed. libc's takes 50 instructions to lock and unlock, and this one 4.
+ * Unlike that one, it must not be freed until every mutex_unlock() has returned.
+ */
 struct mutex {
 	uint32_t state;
 };
@@ -20,14 +23,11 @@ struct mutex {
 __cold void futex_wait(uint32_t *word, uint32_t value);
 __cold void futex_wake(uint32_t *word, int threads);
 __cold void mutex_lock_contended(struct mutex *mutex);
-__cold void mutex_unlock_contended(struct mutex *mutex);
+noinline void mutex_unlock_contended(struct mutex *mutex);
 
 static inline bool mutex_trylock(struct mutex *mutex)
 {
-	uint32_t expected = MUTEX_FREE;
-
-	return __atomic_compare_exchange_n(&mutex->state, &expected, MUTEX_HELD, false,
-					   __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+	return !(__atomic_fetch_or(&mutex->state, MUTEX_HELD, __ATOMIC_ACQUIRE) & MUTEX_HELD);
 }
 
 static inline void mutex_lock(struct mutex *mutex)
@@ -38,8 +38,7 @@ static inline void mutex_lock(struct mutex *mutex)
 
 static inline void mutex_unlock(struct mutex *mutex)
 {
-	/* A contended lock stays held. */
-	if (unlikely(__atomic_sub_fetch(&mutex->state, 1, __ATOMIC_RELEASE)))
+	if (unlikely(__atomic_sub_fetch(&mutex->state, MUTEX_HELD, __ATOMIC_RELEASE)))
 		mutex_unlock_contended(mutex);
 }
 

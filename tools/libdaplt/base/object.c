@@ -93,6 +93,8 @@ void *object_new_owner(struct kind *kind, const DAT_PROVIDER *provider)
 /* The caller keeps the IA from ending its objects meanwhile. */
 void object_publish(struct object *object, DAT_HANDLE *handle)
 {
+	guard(&object->lock);
+	object->live_type = object->kind->dat_type | LIVE_TYPE;
 	__atomic_or_fetch(&object->state, OBJECT_LIVE, __ATOMIC_RELEASE);
 	*handle = object;
 }
@@ -100,6 +102,7 @@ void object_publish(struct object *object, DAT_HANDLE *handle)
 /* The caller holds a reference, and the lock. Returns whether the object was live until now. */
 bool object_kill(struct object *object)
 {
+	object->live_type = 0;
 	return __atomic_fetch_and(&object->state, ~OBJECT_LIVE, __ATOMIC_ACQ_REL) & OBJECT_LIVE;
 }
 
@@ -224,6 +227,7 @@ static void objects_after_fork(void)
 static void object_abandon(struct object *object)
 {
 	object->state = (object->state & ~OBJECT_LIVE) + OBJECT_HELD;
+	object->live_type = 0;
 	object->lock.state = MUTEX_FREE;
 	if (object->kind->abandon)
 		object->kind->abandon(object);

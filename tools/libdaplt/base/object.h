@@ -30,6 +30,7 @@
 #define OBJECT_HELD	1U
 #define OBJECT_GONE	(1U << 30)
 #define OBJECT_LIVE	(1U << 31)
+#define LIVE_TYPE	0x80
 /* Programs hold an IA as a small index, which must not be followed as a pointer. */
 #define LOWEST_POINTER	0x10000
 
@@ -89,6 +90,7 @@ struct kind {
  * @handle: the module's, or 0
  * @fd: the IA's descriptor
  * @users: other objects that keep it from being freed
+ * @live_type: while it is live, its kind's DAT type with LIVE_TYPE; under @lock
  * @implicit: the consumer did not create it, and need not free it
  * @ia: the owner; an IA's is itself
  * @context: the consumer's
@@ -103,6 +105,7 @@ struct object {
 	uint32_t handle;
 	int fd;
 	unsigned int users;
+	uint8_t live_type;
 	bool implicit;
 	struct ia *ia;
 	DAT_CONTEXT context;
@@ -166,6 +169,15 @@ static inline bool is_kind(DAT_HANDLE handle, const struct kind *kind)
 {
 	return likely((uintptr_t)handle >= LOWEST_POINTER) &&
 	       likely(((struct object *)handle)->kind == kind);
+}
+
+/*
+ * One test for is_kind() and object_live(), of a locked object. The first handle of a call can
+ * be locked before it is checked: libdat2 found the provider through it, so it is some object.
+ */
+static inline bool object_is(const struct object *object, DAT_HANDLE_TYPE type)
+{
+	return likely(object->live_type == (type | LIVE_TYPE));
 }
 
 /* Returns a reference to a live object of this kind, or NULL. */

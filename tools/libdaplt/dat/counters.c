@@ -86,6 +86,12 @@ static void counters_add_dequeues(struct counters *counters, struct evd *evd)
 	to[DCNT_EVD_DEQUEUE_NOT_FOUND] = evd->empty_dequeues;
 }
 
+static void counters_add_receives(struct counters *counters, const struct ep *ep)
+{
+	counters->elsewhere[DCNT_EP_RECV] = READ_ONCE(ep->plain_receives);
+	counters->elsewhere[DCNT_EP_RECV_DATA] = READ_ONCE(ep->plain_bytes);
+}
+
 static void counters_put(struct counters *counters)
 {
 	object_put(counters->object);
@@ -102,6 +108,7 @@ static DAT_RETURN counters_get(struct counters *counters, DAT_HANDLE handle)
 		*counters = (struct counters){
 			object, ep_names, DCNT_EP_ALL_COUNTERS, ((struct ep *)object)->counters
 		};
+		counters_add_receives(counters, (struct ep *)object);
 	} else if (object->kind == &evd_kind) {
 		*counters = (struct counters){
 			object, evd_names, DCNT_EVD_ALL_COUNTERS, ((struct evd *)object)->counters

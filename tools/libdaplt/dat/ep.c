@@ -5,6 +5,7 @@
 #include "dat/datagram.h"
 #include "dat/ring.h"
 #include "verbs/complete.h"
+#include "verbs/plain.h"
 #include "verbs/state.h"
 
 /* Each of the module's states in DAT's terms: with a zone, without one, and as a complaint. */
@@ -71,9 +72,10 @@ static void ep_free_object(struct object *object)
 	struct ep_config config;
 
 	mutex_lock(&object->lock);
-	ep_stop_qp(ep);
-	if (!ep->attempt.started)
+	if (!ep->attempt.started) {
+		ep_stop_qp(ep);
 		qp_free_unused(object_take(&ep->qp));
+	}
 	ep_free_qp(ep);
 	peers_free(ep);
 	for (int i = 0; i < KEPT_DATA; i++)
@@ -367,7 +369,7 @@ static void ep_set_watermarks(struct ep *ep, DAT_COUNT soft, uint32_t hard)
 		return;
 	WRITE_ONCE(ep->qp->soft_watermark, soft);
 	WRITE_ONCE(ep->qp->hard_watermark, hard);
-	ep->qp->rq.credit = 0;
+	qp_allow_plain(ep->qp);
 	qp_check_watermarks(ep->qp, ep_outstanding(ep, true), NULL);
 }
 

@@ -12,6 +12,8 @@
  * @base: the object
  * @qp: or NULL, while it has no zone
  * @counters: for the extension; those of receives are atomic
+ * @plain_receives: and their bytes: those that @counters lacks. Under the receives' EVD's lock.
+ * @plain_bytes: see @plain_receives
  * @config: its zone, queues and attributes
  * @usage: its record
  * @soft_watermark: for the next QP, if that has yet to be passed
@@ -38,6 +40,8 @@ struct ep {
 	struct object base;
 	struct qp *qp;
 	uint64_t counters[DCNT_EP_ALL_COUNTERS] __aligned(8);
+	uint64_t plain_receives;
+	uint64_t plain_bytes;
 	struct ep_config config;
 	struct daplt_usage *usage;
 	uint32_t soft_watermark;

@@ -106,14 +106,17 @@ static inline void event_translate_transfer(const struct event *from, DAT_EVENT 
 }
 
 /* For a slot from cq_peek_plain(). */
-void event_translate_plain(struct evd *evd, const struct slot *slot, DAT_EVENT *to)
+void event_translate_plain(struct evd *evd, const struct slot *slot, uint32_t length,
+			   DAT_EVENT *to)
 {
 	struct ep *ep = (struct ep *)slot->queue->owner;
-	struct event from = { .type = slot->event.type, .length = slot->event.length,
+	struct event from = { .type = slot->event.type, .length = length,
 			      .cookie = slot->event.cookie };
 
-	if (from.type == EVENT_RECV)
-		event_count_receive(ep, DCNT_EP_RECV, &from);
+	if (from.type == EVENT_RECV) {
+		ep->plain_receives++;
+		ep->plain_bytes += length;
+	}
 	to->evd_handle = evd;
 	event_fill_transfer(ep, &from, DAT_DTO_SUCCESS, to);
 }

@@ -5,7 +5,8 @@
 #include "dat/ep.h"
 
 void event_translate(struct evd *evd, const struct event *from, struct dat_event *to);
-void event_translate_plain(struct evd *evd, const struct slot *slot, struct dat_event *to);
+void event_translate_plain(struct evd *evd, const struct slot *slot, uint32_t length,
+			   struct dat_event *to);
 void set_extension(DAT_EVENT *event, int number, const DAT_IB_EXTENSION_EVENT_DATA *data);
 
 #endif

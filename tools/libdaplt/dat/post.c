@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The calls that post transfers. verbs/post.c checks each one, and gives it to the device. */
+/* The calls that post transfers. verbs/plain.c or post.c checks each, and submits it. */
 #include "dat/datagram.h"
 #include "dat/post.h"
 #include "dat/post_error.h"
+#include "verbs/plain.h"
 #include "verbs/window.h"
+
+#define SUPPRESS	DAT_COMPLETION_SUPPRESS_FLAG
 
 /* Field by field, because an initialiser becomes a string instruction, which is slow to start. */
 static inline void post_init(struct post *post, enum event_type type, DAT_COUNT count,
@@ -101,22 +104,20 @@ static inline DAT_RETURN post_plain(enum event_type type, struct ep *ep, DAT_COU
 				    const DAT_LMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
 				    const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags)
 {
-	uint32_t plain_flags = type == EVENT_RECV ? 0 : DAT_COMPLETION_SUPPRESS_FLAG;
-	struct plain_post plain;
+	struct ibv_send_wr wr;
 	struct post post;
 	struct qp *qp;
 
-	if (unlikely(!local) || unlikely(flags & ~plain_flags) || !is_kind(ep, &ep_kind) ||
-	    unlikely(!mutex_trylock(&ep->base.lock)))
+	if (unlikely(!local) || unlikely(!mutex_trylock(&ep->base.lock)))
 		return post_any(ep, segments, local, cookie, remote,
 				(struct post_kind){ flags, type, false });
-	post_init(&post, type, segments, local, cookie, flags & plain_flags);
-	qp = likely(object_live(&ep->base)) ? ep->qp : NULL;
-	if (unlikely(!qp) || unlikely(!qp_prepare_plain(qp, &post, remote, &plain)))
+	post_init(&post, type, segments, local, cookie, flags);
+	qp = object_is(&ep->base, DAT_HANDLE_TYPE_EP) ? ep->qp : NULL;
+	if (unlikely(!qp) || unlikely(!qp_prepare_plain(qp, &post, remote, &wr)))
 		return post_any(ep, segments, local, cookie, remote,
-				(struct post_kind){ post.flags, type, true });
+				(struct post_kind){ flags, type, true });
 	post_count(ep, &post, post_counters[type]);
-	qp_submit_plain(qp, &post, &plain);
+	qp_submit_plain(qp, &post, &wr);
 	mutex_unlock(&ep->base.lock);
 	return DAT_SUCCESS;
 }
@@ -125,13 +126,27 @@ static noinline __flatten
 DAT_RETURN post_vector(struct ep *ep, DAT_COUNT segments, const DAT_LMR_TRIPLET *local,
 		       DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote, struct post_kind kind)
 {
-	if (segments < 1 || kind.type == EVENT_READ)
+	if (segments < 1 || kind.type == EVENT_READ ||
+	    kind.flags & ~(kind.type == EVENT_RECV ? 0 : SUPPRESS))
 		return post_any(ep, segments, local, cookie, remote, kind);
 	if (kind.type == EVENT_WRITE)
 		return post_plain(EVENT_WRITE, ep, segments, local, cookie, remote, kind.flags);
 	if (kind.type == EVENT_SEND)
 		return post_plain(EVENT_SEND, ep, segments, local, cookie, NULL, kind.flags);
-	return post_plain(EVENT_RECV, ep, segments, local, cookie, NULL, kind.flags);
+	return post_plain(EVENT_RECV, ep, segments, local, cookie, NULL, 0);
+}
+
+static noinline __flatten
+DAT_RETURN post_flagged(struct ep *ep, DAT_COUNT segments, const DAT_LMR_TRIPLET *local,
+			DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET *remote, struct post_kind kind)
+{
+	if (kind.flags != SUPPRESS || kind.type == EVENT_RECV)
+		return post_any(ep, 1, local, cookie, remote, kind);
+	if (kind.type == EVENT_WRITE)
+		return post_plain(EVENT_WRITE, ep, 1, local, cookie, remote, SUPPRESS);
+	if (kind.type == EVENT_SEND)
+		return post_plain(EVENT_SEND, ep, 1, local, cookie, NULL, SUPPRESS);
+	return post_plain(EVENT_READ, ep, 1, local, cookie, remote, SUPPRESS);
 }
 
 /* With one segment there is no loop, and few registers to save. */
@@ -139,10 +154,13 @@ static inline DAT_RETURN post_transfer(enum event_type type, struct ep *ep, DAT_
 				       const DAT_LMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
 				       const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags)
 {
-	if (likely(segments == 1))
-		return post_plain(type, ep, 1, local, cookie, remote, flags);
-	return post_vector(ep, segments, local, cookie, remote,
-			   (struct post_kind){ flags, type, false });
+	if (unlikely(segments != 1))
+		return post_vector(ep, segments, local, cookie, remote,
+				   (struct post_kind){ flags, type, false });
+	if (unlikely(flags))
+		return post_flagged(ep, 1, local, cookie, remote,
+				    (struct post_kind){ flags, type, false });
+	return post_plain(type, ep, 1, local, cookie, remote, 0);
 }
 
 __flatten

@@ -8,18 +8,13 @@
 #include "dat/wait.h"
 #include "verbs/complete.h"
 
-/* This and the next three are under the lock of a live EVD. */
-static inline void evd_show_poll(struct evd *evd)
-{
-	WRITE_ONCE(evd->ring->polls, evd->ring->polls + 1);
-}
-
+/* This and the next two are under the lock of a live EVD. */
 static inline void evd_poll(struct evd *evd)
 {
 	if (!evd->cqs)
 		return;
 	cq_set_poll(evd->cqs);
-	evd_show_poll(evd);
+	ring_show_poll(evd->ring);
 }
 
 /* Returns false if every CQ was armed already. */
@@ -78,14 +73,14 @@ static inline void evd_find_plain(struct evd *evd)
 	evd->plain = evd->cqs && !evd->queue.count && !evd->cno ? evd->cqs->current : NULL;
 }
 
-/* This and the next four take a locked EVD, and unlock it. */
+/* This, and each of the rest that returns what dat_evd_dequeue() is to, unlocks the EVD. */
 static noinline __flatten DAT_RETURN evd_dequeue_any(struct evd *locked, DAT_EVENT *event)
 {
 	struct evd *held __held = NULL;
 	struct evd *evd __locked = locked;
 	int error = 0;
 
-	if (unlikely(!object_live(&evd->base)))
+	if (!object_is(&evd->base, DAT_HANDLE_TYPE_EVD))
 		return invalid_handle(&evd_kind);
 	if (unlikely(!event))
 		return refuse_null((struct argument){ "evd_dequeue", 2 }, "event");
@@ -116,53 +111,74 @@ static noinline __flatten DAT_RETURN evd_dequeue_any(struct evd *locked, DAT_EVE
 	return DAT_SUCCESS;
 }
 
-static inline DAT_RETURN evd_dequeue_slot(struct evd *evd, DAT_EVENT *event, struct cq *cq,
-					  struct slot *slot)
+/* Takes the next completion of the batch, if that is plain. */
+static inline bool evd_take_plain(struct evd *evd, DAT_EVENT *event, struct cq *cq)
 {
-	event_translate_plain(evd, slot, event);
+	uint32_t length;
+	struct slot *slot = cq_peek_plain(cq, &length);
+
+	if (unlikely(!slot))
+		return false;
+	event_translate_plain(evd, slot, length, event);
 	cq_retire_plain(cq, slot);
+	return true;
+}
+
+static inline DAT_RETURN evd_dequeued(struct evd *evd)
+{
 	evd->plain_dequeues++;
 	mutex_unlock(&evd->base.lock);
 	return DAT_SUCCESS;
 }
 
-static noinline __flatten DAT_RETURN evd_dequeue_skipping(struct evd *evd, DAT_EVENT *event,
-							  struct cq *cq)
+static inline DAT_RETURN evd_found_empty(struct evd *evd)
 {
-	struct slot *slot;
-
-	cq_skip_suppressed(cq);
-	slot = cq->left ? cq_peek_plain(cq) : NULL;
-	return slot ? evd_dequeue_slot(evd, event, cq, slot) : evd_dequeue_any(evd, event);
-}
-
-static inline DAT_RETURN evd_dequeue_from(struct evd *evd, DAT_EVENT *event, struct cq *cq)
-{
-	struct slot *slot = cq_peek_plain(cq);
-
-	return likely(slot) ? evd_dequeue_slot(evd, event, cq, slot) :
-			      evd_dequeue_skipping(evd, event, cq);
-}
-
-static noinline __flatten DAT_RETURN evd_dequeue_polling(struct evd *evd, DAT_EVENT *event,
-							 struct cq *cq)
-{
-	evd_show_poll(evd);
-	cq = cq_fetch_next(cq);
-	if (cq) {
-		evd->plain = cq;
-		return evd_dequeue_from(evd, event, cq);
-	}
 	evd->empty_dequeues++;
 	mutex_unlock(&evd->base.lock);
 	return DAT_QUEUE_EMPTY;
 }
 
-static __cold DAT_RETURN evd_dequeue_contended(DAT_EVD_HANDLE handle, DAT_EVENT *event)
+static noinline __flatten DAT_RETURN evd_dequeue_skipping(struct evd *evd, DAT_EVENT *event)
 {
-	struct evd *evd = object_lock(handle, &evd_kind);
+	struct cq *cq = evd->plain;
 
-	return evd ? evd_dequeue_any(evd, event) : invalid_handle(&evd_kind);
+	cq_skip_suppressed(cq);
+	return cq->left && evd_take_plain(evd, event, cq) ? evd_dequeued(evd) :
+							    evd_dequeue_any(evd, event);
+}
+
+static inline DAT_RETURN evd_dequeue_from(struct evd *evd, DAT_EVENT *event, struct cq *cq)
+{
+	return likely(evd_take_plain(evd, event, cq)) ? evd_dequeued(evd) :
+							evd_dequeue_skipping(evd, event);
+}
+
+static noinline __flatten DAT_RETURN evd_dequeue_batched(struct evd *evd, DAT_EVENT *event,
+							 struct cq *cq)
+{
+	return evd_dequeue_from(evd, event, cq);
+}
+
+static noinline __flatten DAT_RETURN evd_dequeue_in_turn(struct evd *evd, DAT_EVENT *event)
+{
+	struct cq *cq = cq_fetch_next(evd->plain);
+
+	if (!cq)
+		return evd_found_empty(evd);
+	evd->plain = cq;
+	return evd_dequeue_from(evd, event, cq);
+}
+
+static noinline __flatten DAT_RETURN evd_dequeue_polling(struct evd *evd, DAT_EVENT *event,
+							 struct cq *cq)
+{
+	return cq_fetch(cq) ? evd_dequeue_from(evd, event, cq) : evd_found_empty(evd);
+}
+
+static __cold DAT_RETURN evd_dequeue_contended(struct evd *evd, DAT_EVENT *event)
+{
+	mutex_lock(&evd->base.lock);
+	return evd_dequeue_any(evd, event);
 }
 
 /* It only jumps to other functions, and so saves no register. */
@@ -170,15 +186,22 @@ __flatten
 DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
 {
 	struct evd *evd = handle;
+	struct daplt_ring *ring;
 	struct cq *cq;
 
-	if (!is_kind(handle, &evd_kind) || unlikely(!mutex_trylock(&evd->base.lock)))
-		return evd_dequeue_contended(handle, event);
-	cq = evd->plain;
-	if (unlikely(!object_live(&evd->base)) || unlikely(!cq) || unlikely(!event) ||
-	    unlikely(ring_count(evd->ring)))
+	if (unlikely(!mutex_trylock(&evd->base.lock)))
+		return evd_dequeue_contended(evd, event);
+	if (!object_is(&evd->base, DAT_HANDLE_TYPE_EVD))
 		return evd_dequeue_any(evd, event);
-	return cq->left ? evd_dequeue_from(evd, event, cq) : evd_dequeue_polling(evd, event, cq);
+	cq = evd->plain;
+	ring = evd->ring;
+	if (unlikely(!cq) || unlikely(!event) || unlikely(ring_count(ring)))
+		return evd_dequeue_any(evd, event);
+	if (cq->left)
+		return evd_dequeue_batched(evd, event, cq);
+	ring_show_poll(ring);
+	return likely(cq->sibling == cq) ? evd_dequeue_polling(evd, event, cq) :
+					   evd_dequeue_in_turn(evd, event);
 }
 
 /* Drops the lock meanwhile. A time-out leaves 0 in @request. */
@@ -262,17 +285,11 @@ static noinline DAT_RETURN evd_wait_failed(struct evd *evd, int error, DAT_COUNT
 static inline __flatten bool evd_take_only_event(struct evd *evd, DAT_EVENT *event)
 {
 	struct cq *cq = evd->plain;
-	struct slot *slot;
 
 	if (!cq || cq->left || cq->sibling != cq || unlikely(ring_count(evd->ring)))
 		return false;
-	evd_show_poll(evd);
-	slot = cq_fetch_next(cq) && cq->left == 1 ? cq_peek_plain(cq) : NULL;
-	if (!slot)
-		return false;
-	event_translate_plain(evd, slot, event);
-	cq_retire_plain(cq, slot);
-	return true;
+	ring_show_poll(evd->ring);
+	return cq_fetch(cq) == 1 && evd_take_plain(evd, event, cq);
 }
 
 DAT_RETURN evd_wait(DAT_EVD_HANDLE handle, DAT_TIMEOUT timeout, DAT_COUNT threshold,

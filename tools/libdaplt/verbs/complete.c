@@ -167,12 +167,13 @@ static noinline void slot_settle(struct work_queue *queue, struct slot *slot)
 static inline struct slot *queue_release(struct work_queue *queue, struct slot *slot)
 {
 	struct slot *next = slot_after(queue, slot);
-	uint32_t done = queue->done + 1;
 
 	slot->state = SLOT_FREE;
 	queue->oldest = next;
-	WRITE_ONCE(queue->usage->done, done);
-	store_release(queue->done, done);
+	queue->usage->done++;
+	/* Pairs with queue_outstanding(). */
+	__atomic_thread_fence(__ATOMIC_RELEASE);
+	queue->done++;
 	return next;
 }
 
@@ -202,6 +203,12 @@ void queue_retire(struct work_queue *queue)
 	}
 }
 
+/* Its ID is not 0, and lacks SRQ_ID. */
+static inline bool wc_has_slot(const struct ibv_wc *wc)
+{
+	return (int64_t)wc->wr_id > 0;
+}
+
 static inline void cq_complete(struct cq *cq, const struct ibv_wc *wc)
 {
 	struct slot *slot = to_pointer(wc->wr_id);
@@ -211,7 +218,7 @@ static inline void cq_complete(struct cq *cq, const struct ibv_wc *wc)
 	 * A driver that fails a request may flush it as well, even after the queue's own
 	 * flush. After a malformed header siw completes the wrong one, on either CQ.
 	 */
-	if (unlikely(!slot || wc->wr_id & SRQ_ID))
+	if (unlikely(!wc_has_slot(wc)))
 		return;
 	queue = slot->queue;
 	if (unlikely(queue->cq != cq || !slot_is_posted(slot)))
@@ -229,7 +236,7 @@ static inline void cq_complete(struct cq *cq, const struct ibv_wc *wc)
 }
 
 /* For a CQ that has none of its batch left. Returns how many completions the new one has. */
-static inline int cq_fetch(struct cq *cq)
+int cq_fetch(struct cq *cq)
 {
 	int count = likely(cq->ibv) ? ibv_poll_cq(cq->ibv, POLL_BATCH, cq->batch) : 0;
 
@@ -281,23 +288,25 @@ static inline struct slot *cq_peek(const struct cq *cq, enum slot_state state)
 	const struct ibv_wc *wc = cq->next;
 	struct slot *slot = to_pointer(wc->wr_id);
 
-	if (unlikely(wc->status != IBV_WC_SUCCESS) || unlikely(!slot) ||
-	    unlikely(wc->wr_id & SRQ_ID) || unlikely(load_acquire(slot->state) != state))
+	if (unlikely(wc->status != IBV_WC_SUCCESS) || unlikely(!wc_has_slot(wc)) ||
+	    unlikely(load_acquire(slot->state) != state))
 		return NULL;
 	return likely(slot->queue->cq == cq) && likely(slot->queue->oldest == slot) ? slot : NULL;
 }
 
-/* That slot, with its length, if the completion is plain; or NULL. */
-struct slot *cq_peek_plain(const struct cq *cq)
+/* That slot and its @length, if the completion is plain; or NULL. */
+struct slot *cq_peek_plain(const struct cq *cq, uint32_t *length)
 {
 	struct slot *slot = cq_peek(cq, SLOT_PLAIN);
 
-	if (likely(slot) && slot->event.type == EVENT_RECV) {
-		if (unlikely(cq->next->wc_flags & ~IBV_WC_GRH))
-			return NULL;
-		slot->event.length = cq->next->byte_len;
+	if (unlikely(!slot))
+		return NULL;
+	if (slot->event.type != EVENT_RECV) {
+		*length = slot->event.length;
+		return slot;
 	}
-	return slot;
+	*length = cq->next->byte_len;
+	return likely(!(cq->next->wc_flags & ~IBV_WC_GRH)) ? slot : NULL;
 }
 
 /* For the slot from cq_peek_plain(), once the consumer has its event. */

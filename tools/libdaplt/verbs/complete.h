@@ -7,8 +7,9 @@
 /* Under the EVD's lock: */
 void cq_poll(struct cq *cq);
 void cq_set_poll(struct cq_set *set);
+int cq_fetch(struct cq *cq);
 struct cq *cq_fetch_next(struct cq *current);
-struct slot *cq_peek_plain(const struct cq *cq);
+struct slot *cq_peek_plain(const struct cq *cq, uint32_t *length);
 void cq_skip_suppressed(struct cq *cq);
 void cq_retire_plain(struct cq *cq, struct slot *slot);
 void queue_retire(struct work_queue *queue);

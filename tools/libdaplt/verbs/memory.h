@@ -78,11 +78,12 @@ static inline bool region_is_bindable(const struct context *context, uint32_t ri
 
 static inline bool range_contains(uint64_t address, uint64_t length, const DAT_LMR_TRIPLET *segment)
 {
-	uint64_t offset, rest;
+	uint64_t end;
 
-	return likely(!__builtin_sub_overflow(segment->virtual_address, address, &offset)) &&
-	       likely(!__builtin_sub_overflow(length, offset, &rest)) &&
-	       likely(segment->segment_length <= rest);
+	/* The offset of a segment that starts too early wraps, to more than any length. */
+	return likely(!__builtin_add_overflow(segment->virtual_address - address,
+					      (uint64_t)segment->segment_length, &end)) &&
+	       likely(end <= length);
 }
 
 /* Whether @region, which may have been freed or reused, is the live one for @key in @pd. */

@@ -5,9 +5,7 @@
  * Whatever a driver would refuse is refused here first, because a refused work
  * request can wedge siw's send queue.
  *
- * Most posts are plain: a send, write, read or receive with no flag but SUPPRESS, on a
- * connected QP that has room. qp_prepare_plain() takes those through the same steps,
- * but calls nothing, and leaves any other post, or any error, to the rest.
+ * This is the general way. plain.c has a shorter one for most posts.
  */
 #include <limits.h>
 
@@ -15,27 +13,25 @@
 #include "verbs/post.h"
 #include "verbs/rxe.h"
 #include "verbs/rxe_post.h"
-#include "verbs/siw.h"
+#include "verbs/slot.h"
 
 #define ATOMIC_SIZE	sizeof(uint64_t)
 #define SEND_FLAGS	(REQUEST_FLAGS | DAT_COMPLETION_SOLICITED_WAIT_FLAG)
 #define MULTICAST_QPN	0xffffff
 
-/* For each kind of request: the flags that apply, the right that its segments need, and so on. */
+/* For each kind of request: the flags that apply, and what the device needs for it. */
 static const struct request_rule {
 	uint8_t flags;
-	uint8_t rights;
 	uint8_t cap;
 	uint8_t opcode;
 } request_rules[] = {
-	[EVENT_SEND] = { SEND_FLAGS, 0, 0, IBV_WR_SEND },
-	[EVENT_WRITE] = { REQUEST_FLAGS, 0, 0, IBV_WR_RDMA_WRITE },
-	[EVENT_READ] = { REQUEST_FLAGS, LOCAL_WRITE, 0, IBV_WR_RDMA_READ },
-	[EVENT_SEND_DATAGRAM] = { SEND_FLAGS, 0, CAP_DATAGRAM, IBV_WR_SEND },
-	[EVENT_WRITE_IMMEDIATE] = { SEND_FLAGS, 0, CAP_IMMEDIATE, IBV_WR_RDMA_WRITE_WITH_IMM },
-	[EVENT_FETCH_ADD] = { REQUEST_FLAGS, LOCAL_WRITE, CAP_ATOMIC, IBV_WR_ATOMIC_FETCH_AND_ADD },
-	[EVENT_COMPARE_SWAP] = {
-		REQUEST_FLAGS, LOCAL_WRITE, CAP_ATOMIC, IBV_WR_ATOMIC_CMP_AND_SWP },
+	[EVENT_SEND] = { SEND_FLAGS, 0, IBV_WR_SEND },
+	[EVENT_WRITE] = { REQUEST_FLAGS, 0, IBV_WR_RDMA_WRITE },
+	[EVENT_READ] = { REQUEST_FLAGS, 0, IBV_WR_RDMA_READ },
+	[EVENT_SEND_DATAGRAM] = { SEND_FLAGS, CAP_DATAGRAM, IBV_WR_SEND },
+	[EVENT_WRITE_IMMEDIATE] = { SEND_FLAGS, CAP_IMMEDIATE, IBV_WR_RDMA_WRITE_WITH_IMM },
+	[EVENT_FETCH_ADD] = { REQUEST_FLAGS, CAP_ATOMIC, IBV_WR_ATOMIC_FETCH_AND_ADD },
+	[EVENT_COMPARE_SWAP] = { REQUEST_FLAGS, CAP_ATOMIC, IBV_WR_ATOMIC_CMP_AND_SWP },
 };
 
 static inline bool queue_has_room(const struct work_queue *queue, uint32_t parts)
@@ -59,7 +55,7 @@ static inline int queue_make_room_for(struct work_queue *queue, uint32_t parts)
 /* Whether the queue takes a post. */
 int queue_claim(struct work_queue *queue)
 {
-	queue->credit = 0;
+	queue_end_plain(queue);
 	if (unlikely(queue->mode == QUEUE_REFUSE))
 		return EBADFD;
 	return queue_make_room_for(queue, 1);
@@ -93,36 +89,12 @@ int segments_translate(const struct pd *pd, struct post *post, uint32_t rights,
 	return likely(total <= INT_MAX) ? 0 : EMSGSIZE;
 }
 
-static inline struct slot *queue_fill_next(struct work_queue *queue, uint8_t type, uint64_t cookie,
-					   uint8_t flags)
-{
-	struct slot *slot = queue->next;
-
-	slot->event.type = type;
-	slot->event.status = DAT_DTO_SUCCESS;
-	slot->event.flags = 0;
-	slot->event.cookie = cookie;
-	slot->queue = queue;
-	slot->flags = flags;
-	slot->parts = 1;
-	return slot;
-}
-
 /* The slot of the post that has been claimed. It stays free until it is committed. */
 struct slot *queue_fill(struct work_queue *queue, uint8_t type, uint64_t cookie, uint32_t flags)
 {
+	queue_wrap(queue);
 	return queue_fill_next(queue, type, cookie,
 			       (flags & ~queue->ignored_flags) | queue->forced_flags);
-}
-
-static inline void queue_publish(struct work_queue *queue, struct slot *slot, enum slot_state state)
-{
-	uint32_t posted = queue->posted + 1;
-
-	queue->next = slot_after(queue, slot);
-	WRITE_ONCE(queue->posted, posted);
-	WRITE_ONCE(queue->usage->posted, posted);
-	store_release(slot->state, state);
 }
 
 /* For a post that the device is not to have: it waits, or completes once it is the oldest. */
@@ -143,7 +115,7 @@ static noinline void queue_commit_local(struct work_queue *queue, struct slot *s
 }
 
 /* The post was checked, so the QP has failed. The slot stays outstanding, for the flush. */
-static __cold void qp_post_failed(uint64_t id, const char *call, int error)
+__cold void qp_post_failed(uint64_t id, const char *call, int error)
 {
 	struct slot *slot = to_pointer(id);
 	struct qp *qp = slot->queue->qp;
@@ -152,7 +124,7 @@ static __cold void qp_post_failed(uint64_t id, const char *call, int error)
 		return;
 	verbs_error(qp->context, call, error);
 	WRITE_ONCE(slot->state, SLOT_PARKED);
-	WRITE_ONCE(slot->queue->mode, QUEUE_PARK);
+	queue_set_mode(slot->queue, QUEUE_PARK);
 	qp_fail(qp);
 }
 
@@ -184,25 +156,10 @@ void qp_send(struct qp *qp, struct ibv_send_wr *wr)
 		cancel_restore(&cancel_state);
 }
 
-static noinline void qp_send_or_defer(struct qp *qp, struct ibv_send_wr *wr)
+noinline void qp_send_or_defer(struct qp *qp, struct ibv_send_wr *wr)
 {
 	if (likely(!rxe_defer(qp, wr)))
 		qp_send(qp, wr);
-}
-
-/* An adapter's transfers need none of qp_send()'s care. */
-static inline void qp_submit(struct qp *qp, struct ibv_send_wr *wr, bool bind)
-{
-	struct ibv_send_wr *bad;
-	int error;
-
-	if (unlikely(qp->soft || bind)) {
-		qp_send_or_defer(qp, wr);
-		return;
-	}
-	error = ibv_post_send(qp->ibv, wr, &bad);
-	if (unlikely(error))
-		qp_post_failed(wr->wr_id, "ibv_post_send", error);
 }
 
 static inline enum slot_state request_state(const struct slot *slot)
@@ -343,13 +300,6 @@ static inline int request_build(struct qp *qp, struct post *post, struct ibv_sen
 	}
 }
 
-static inline uint32_t post_rights(const struct qp *qp, const struct post *post)
-{
-	if (post->type == EVENT_READ && qp->context->limits.caps & CAP_READ_NEEDS_REMOTE_WRITE)
-		return REMOTE_WRITE;
-	return post->type == EVENT_RECV ? LOCAL_WRITE : request_rules[post->type].rights;
-}
-
 /* Field by field, because an initialiser would clear all 128 bytes. */
 static inline void request_init(struct ibv_send_wr *wr, const struct post *post,
 				struct ibv_sge *sges)
@@ -382,7 +332,7 @@ int qp_post_request(struct qp *qp, struct post *post)
 	if (unlikely(caps & ~limits->caps || datagram != qp->datagram))
 		return EOPNOTSUPP;
 	error = queue_claim(&qp->sq) ?:
-		segments_translate(qp->pd, post, post_rights(qp, post), sges, &wr.num_sge);
+		segments_translate(qp->pd, post, post_rights(qp, post->type), sges, &wr.num_sge);
 	if (unlikely(error))
 		return error;
 
@@ -404,18 +354,6 @@ int qp_post_request(struct qp *qp, struct post *post)
 		return queue_commit_parts(&qp->sq, slot, &wr);
 	queue_commit(&qp->sq, slot, &wr);
 	return 0;
-}
-
-static inline void qp_submit_receive(struct qp *qp, struct slot *slot, struct ibv_sge *sges,
-				     int count)
-{
-	struct ibv_recv_wr wr = { .wr_id = to_u64(slot), .sg_list = sges, .num_sge = count }, *bad;
-	int error;
-
-	siw_adjust_receive(qp->context, &wr);
-	error = ibv_post_recv(qp->ibv, &wr, &bad);
-	if (unlikely(error))
-		qp_post_failed(wr.wr_id, "ibv_post_recv", error);
 }
 
 /* Gives the device a receive that was parked. */
@@ -445,11 +383,6 @@ static inline void qp_commit_receive(struct qp *qp, uint64_t cookie, uint32_t fl
 	qp_submit_receive(qp, slot, sges, count);
 }
 
-static inline bool qp_has_watermark(const struct qp *qp)
-{
-	return (READ_ONCE(qp->soft_watermark) & qp->hard_watermark) != NO_WATERMARK;
-}
-
 int qp_post_receive(struct qp *qp, struct post *post)
 {
 	struct ibv_sge sges[MAX_SEGMENTS];
@@ -470,95 +403,6 @@ int qp_post_receive(struct qp *qp, struct post *post)
 		qp_check_watermarks(qp, queue_outstanding(&qp->rq), NULL);
 	}
 	return 0;
-}
-
-/*
- * Credit covers only the queue's free slots. The EVD has room for all of those beyond its
- * limit, so it need not be looked at again until the credit is spent.
- */
-static inline bool queue_renew_credit(const struct qp *qp, struct work_queue *queue, bool receive)
-{
-	uint32_t used = queue_outstanding(queue);
-
-	if (!qp->open || qp->datagram || !queue->segments || queue_is_full(queue->events) ||
-	    queue->extra_posted != READ_ONCE(queue->extra_done))
-		return false;
-	if (receive && (qp->srq || queue->forced_flags || qp_has_watermark(qp)))
-		return false;
-	queue->credit = queue->depth - used;
-	return queue->credit;
-}
-
-/* As segments_translate(), for one segment that is not empty. Returns false if that would fail. */
-static inline bool queue_translate_plain(const struct qp *qp, struct work_queue *queue,
-					 const DAT_LMR_TRIPLET *segment, uint32_t rights,
-					 struct ibv_sge *sge)
-{
-	const struct region *region = queue->region;
-
-	if (unlikely(!region_is(region, qp->pd, segment->lmr_context))) {
-		region = region_table_find(&qp->context->regions, segment->lmr_context);
-		if (!region || region->pd != qp->pd)
-			return false;
-		queue->region = region;
-	}
-	sge->addr = segment->virtual_address;
-	sge->length = segment->segment_length;
-	sge->lkey = segment->lmr_context;
-	return likely((int32_t)sge->length > 0) && likely(!region_allows(region, segment, rights));
-}
-
-/*
- * @post has a segment, or for any but a read more than one, and @remote if it needs that. Returns
- * false, having posted nothing, unless it is plain and sound. Else qp_submit_plain() must follow.
- */
-bool qp_prepare_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *remote,
-		      struct plain_post *plain)
-{
-	bool receive = post->type == EVENT_RECV;
-	struct work_queue *queue = receive ? &qp->rq : &qp->sq;
-	struct slot *slot;
-
-	if (unlikely(queue->mode != QUEUE_OPEN) ||
-	    (unlikely(!queue->credit) && !queue_renew_credit(qp, queue, receive)))
-		return false;
-	if (post->count > 1 && post->count > queue->segments)
-		return false;
-	post->length = 0;
-	for (uint32_t i = 0; i < post->count; i++) {
-		if (!queue_translate_plain(qp, queue, &post->local[i], post_rights(qp, post),
-					   &plain->sges[i]))
-			return false;
-		post->length += plain->sges[i].length;
-		if (unlikely(post->length > INT_MAX))
-			return false;
-	}
-	if (!receive) {
-		if (remote)
-			post->remote = *remote;
-		plain->wr.num_sge = post->count;
-		request_init(&plain->wr, post, plain->sges);
-		if (unlikely(request_build(qp, post, &plain->wr) || !post->length))
-			return false;
-	}
-
-	queue->credit--;
-	slot = queue_fill_next(queue, post->type, post->cookie, post->flags);
-	slot->event.length = post->length;
-	plain->wr.wr_id = to_u64(slot);
-	if (unlikely(post->flags))
-		queue_publish(queue, slot, SLOT_SUPPRESSED);
-	else
-		queue_publish(queue, slot, SLOT_PLAIN);
-	return true;
-}
-
-void qp_submit_plain(struct qp *qp, const struct post *post, struct plain_post *plain)
-{
-	if (post->type == EVENT_RECV)
-		qp_submit_receive(qp, to_pointer(plain->wr.wr_id), plain->sges, post->count);
-	else
-		qp_submit(qp, &plain->wr, false);
 }
 
 /* Posts on a new QP a receive that another had. */

@@ -43,15 +43,14 @@ static inline int post_count_error(const struct post *post)
 	return post->local ? E2BIG : EFAULT;
 }
 
-/* A plain post that is outstanding, and that the device has yet to be given. */
-struct plain_post {
-	struct ibv_send_wr wr;
-	struct ibv_sge sges[MAX_SEGMENTS];
-};
-
-bool qp_prepare_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *remote,
-		      struct plain_post *plain);
-void qp_submit_plain(struct qp *qp, const struct post *post, struct plain_post *plain);
+/* What the LMR of a local segment must allow, if anything. */
+static inline uint32_t post_rights(const struct qp *qp, enum event_type type)
+{
+	if (type == EVENT_READ && qp->context->limits.caps & CAP_READ_NEEDS_REMOTE_WRITE)
+		return REMOTE_WRITE;
+	return type == EVENT_RECV || type == EVENT_READ || type == EVENT_FETCH_ADD ||
+	       type == EVENT_COMPARE_SWAP ? LOCAL_WRITE : 0;
+}
 
 /* These return 0 or an errno. */
 int qp_post_request(struct qp *qp, struct post *post);
@@ -63,6 +62,8 @@ int queue_claim(struct work_queue *queue);
 struct slot *queue_fill(struct work_queue *queue, uint8_t type, uint64_t cookie, uint32_t flags);
 void queue_commit(struct work_queue *queue, struct slot *slot, struct ibv_send_wr *wr);
 void qp_send(struct qp *qp, struct ibv_send_wr *wr);
+void qp_send_or_defer(struct qp *qp, struct ibv_send_wr *wr);
+__cold void qp_post_failed(uint64_t id, const char *call, int error);
 void qp_receive(struct qp *qp, struct slot *slot, struct ibv_sge *sges, int count);
 void qp_repost_receive(struct qp *qp, const struct slot *old, struct ibv_sge *sges, bool fails);
 

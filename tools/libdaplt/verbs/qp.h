@@ -26,16 +26,16 @@ enum slot_state {
  * @queue: its queue
  * @held: a datagram's address handle, or a bind's window; referenced
  * @flags: DAT's completion flags
- * @state: an &enum slot_state
  * @parts: its work requests that have yet to complete
+ * @state: an &enum slot_state
  */
 struct slot {
 	struct event event;
 	struct work_queue *queue;
 	void *held;
-	uint8_t flags;
+	uint16_t flags;
+	uint16_t parts;
 	uint8_t state;
-	uint8_t parts;
 };
 
 /* What becomes of a post. */
@@ -60,10 +60,11 @@ enum queue_mode {
  * @segments: the most in one post
  * @ignored_flags: completion flags that the endpoint does not allow
  * @forced_flags: and those that every post has
- * @mode: an &enum queue_mode. This and the next five are the poster's.
- * @credit: how many plain posts are known to have room
+ * @mode: an &enum queue_mode. This and the next six are the poster's.
+ * @plain: it uses nothing that plain posts leave out
  * @region: the last that a plain post used, which may have been freed or reused since
- * @next: the slot of the next post
+ * @next: the slot of the next post, or @end for the first
+ * @plain_end: plain posts may take the slots from @next up to this one; or NULL
  * @posted: counts posts
  * @extra_posted: counts the work requests past each post's first
  * @oldest: the next slot to be reported. This and the rest are under the EVD's lock.
@@ -89,9 +90,10 @@ struct work_queue {
 	uint8_t forced_flags;
 
 	uint8_t mode;
-	uint32_t credit;
+	bool plain;
 	const struct region *region;
 	struct slot *next;
+	struct slot *plain_end;
 	uint32_t posted;
 	uint32_t extra_posted;
 
@@ -126,6 +128,8 @@ struct qp_attr {
 
 /**
  * struct qp - a queue pair
+ * @sq: requests
+ * @rq: receives. With an SRQ it has only its CQ.
  * @ibv: the verbs object
  * @context: its PD's
  * @pd: referenced
@@ -148,8 +152,6 @@ struct qp_attr {
  * @left_srq: the device has said that it takes no more shared receives
  * @soft_watermark: for one asynchronous event, or NO_WATERMARK
  * @hard_watermark: breaks the connection, or NO_WATERMARK
- * @sq: requests
- * @rq: receives. With an SRQ it has only its CQ.
  * @segments: of each receive, while it may have to be posted again
  * @srq: referenced, or NULL
  * @srq_link: in that one's list, while the QP may take its receives
@@ -161,6 +163,8 @@ struct qp_attr {
  * @send_entries: the size of the device's send queue, with room for the provider's own requests
  */
 struct qp {
+	struct work_queue sq;
+	struct work_queue rq;
 	struct ibv_qp *ibv;
 	struct context *context;
 	struct pd *pd;
@@ -183,8 +187,6 @@ struct qp {
 	bool left_srq;
 	uint32_t soft_watermark;
 	uint32_t hard_watermark;
-	struct work_queue sq;
-	struct work_queue rq;
 	struct ibv_sge *segments;
 	struct srq *srq;
 
@@ -213,6 +215,18 @@ static inline uint32_t queue_outstanding(const struct work_queue *queue)
 	return READ_ONCE(queue->posted) - done;
 }
 
+/* The next plain post looks again at all that it depends on. */
+static inline void queue_end_plain(struct work_queue *queue)
+{
+	WRITE_ONCE(queue->plain_end, NULL);
+}
+
+static inline void queue_set_mode(struct work_queue *queue, enum queue_mode mode)
+{
+	WRITE_ONCE(queue->mode, mode);
+	queue_end_plain(queue);
+}
+
 static inline struct slot *slot_after(const struct work_queue *queue, struct slot *slot)
 {
 	return likely(++slot < queue->end) ? slot : queue->slots;
@@ -237,6 +251,11 @@ static inline void queue_await_previous(const struct work_queue *queue, struct s
 static inline struct ibv_sge *slot_segments(const struct qp *qp, const struct slot *slot)
 {
 	return qp->segments + (slot - qp->rq.slots) * qp->rq.segments;
+}
+
+static inline bool qp_has_watermark(const struct qp *qp)
+{
+	return (READ_ONCE(qp->soft_watermark) & qp->hard_watermark) != NO_WATERMARK;
 }
 
 static inline void qp_report(struct qp *qp, enum daplt_report report)

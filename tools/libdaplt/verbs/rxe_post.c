@@ -96,7 +96,7 @@ noinline bool rxe_defer_request(struct qp *qp, const struct ibv_send_wr *wr)
 		STAILQ_INSERT_TAIL(&qp->deferred, deferred, link);
 	} else if (waits) {
 		from_errno(ENOMEM);
-		qp->sq.mode = QUEUE_PARK;
+		queue_set_mode(&qp->sq, QUEUE_PARK);
 		qp_fail(qp);
 	}
 	cq_set_unlock(cq->set, false);

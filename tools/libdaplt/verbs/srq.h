@@ -5,7 +5,7 @@
 #include "verbs/post.h"
 
 /* Marks the ID of a shared receive, so that it cannot be taken for a QP's. */
-#define SRQ_ID	1
+#define SRQ_ID	(1ULL << 63)
 
 /**
  * struct srq_slot - a shared receive

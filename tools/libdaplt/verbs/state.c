@@ -11,7 +11,7 @@
 
 #include "verbs/async.h"
 #include "verbs/complete.h"
-#include "verbs/post.h"
+#include "verbs/plain.h"
 #include "verbs/rxe.h"
 #include "verbs/rxe_post.h"
 #include "verbs/siw.h"
@@ -126,6 +126,7 @@ void qp_open(struct qp *qp, const struct daplt_detail *detail, bool sends_first)
 	qp->reads_in = detail->reads_in;
 	qp->reads_out = detail->reads_out;
 	qp->sq.mode = QUEUE_OPEN;
+	qp_allow_plain(qp);
 
 	cq_set_lock(queue->cq->set);
 	before = queue->events->count;
@@ -150,7 +151,7 @@ bool qp_drain(struct qp *qp, enum queue_mode mode)
 	bool drained;
 
 	if (queue->mode == QUEUE_OPEN || queue->mode == QUEUE_PARK)
-		queue->mode = mode;
+		queue_set_mode(queue, mode);
 	cq_set_lock(queue->cq->set);
 	cq_poll(queue->cq);
 	drained = !queue_outstanding(queue);
@@ -232,7 +233,7 @@ static void queue_flush(struct work_queue *queue)
 	struct slot *slot;
 	uint32_t before;
 
-	queue->mode = QUEUE_FLUSH;
+	queue_set_mode(queue, QUEUE_FLUSH);
 	if (!queue->cq || !(queue_outstanding(queue) || queue->cq->srq))
 		return;
 	cq_set_lock(queue->cq->set);

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * The short way of a post, under the endpoint's lock.
+ *
+ * Most posts are plain: a send, write, read or receive with no flag but SUPPRESS, on a
+ * connected QP that has room. These are checked as in post.c, but nothing is called except
+ * the driver. Any other post, and any error, is left to post.c.
+ */
+#include <assert.h>
+#include <limits.h>
+
+#include "verbs/plain.h"
+#include "verbs/slot.h"
+
+/* So the driver can read the consumer's own segments. */
+static_assert(sizeof(DAT_LMR_TRIPLET) == sizeof(struct ibv_sge) &&
+	      offsetof(DAT_LMR_TRIPLET, segment_length) == offsetof(struct ibv_sge, length) &&
+	      offsetof(DAT_LMR_TRIPLET, lmr_context) == offsetof(struct ibv_sge, lkey),
+	      "a segment is a scatter entry");
+
+/* For a QP that has been opened, or whose watermarks have changed. */
+void qp_allow_plain(struct qp *qp)
+{
+	bool usable = qp->open && !qp->datagram;
+
+	qp->sq.plain = usable && qp->sq.segments;
+	qp->rq.plain = usable && qp->rq.segments && !qp->srq && !qp->rq.forced_flags &&
+		       !qp_has_watermark(qp);
+	queue_end_plain(&qp->rq);
+}
+
+/*
+ * Gives plain posts the free slots up to the end of the ring. The EVD has room for all of
+ * those beyond its limit, so it need not be looked at again until they have been taken.
+ */
+static inline bool queue_start_plain(struct work_queue *queue, bool receive)
+{
+	uint32_t room;
+
+	if (!queue->plain || queue->mode != QUEUE_OPEN || queue_is_full(queue->events) ||
+	    (!receive && queue->extra_posted != READ_ONCE(queue->extra_done)))
+		return false;
+	queue_wrap(queue);
+	room = queue->depth - queue_outstanding(queue);
+	WRITE_ONCE(queue->plain_end, queue->next + MIN(room, (size_t)(queue->end - queue->next)));
+	return room;
+}
+
+static inline bool segment_is_plain(const struct qp *qp, struct work_queue *queue,
+				    const DAT_LMR_TRIPLET *segment, uint32_t rights)
+{
+	const struct region *region = queue->region;
+
+	if (unlikely(!region_is(region, qp->pd, segment->lmr_context))) {
+		region = region_table_find(&qp->context->regions, segment->lmr_context);
+		if (!region || region->pd != qp->pd)
+			return false;
+		queue->region = region;
+	}
+	return likely(!region_allows(region, segment, rights)) &&
+	       likely((int32_t)segment->segment_length > 0);
+}
+
+static inline bool request_build_plain(const struct qp *qp, const struct post *post,
+				       const DAT_RMR_TRIPLET *remote, struct ibv_send_wr *wr)
+{
+	wr->next = NULL;
+	wr->sg_list = (struct ibv_sge *)post->local;
+	wr->num_sge = post->count;
+	wr->opcode = post->type == EVENT_SEND ? IBV_WR_SEND :
+		     post->type == EVENT_WRITE ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_READ;
+	if (post->type != EVENT_SEND) {
+		if (unlikely(post->length > remote->segment_length))
+			return false;
+		wr->wr.rdma.remote_addr = remote->virtual_address;
+		wr->wr.rdma.rkey = remote->rmr_context;
+	}
+	if (post->type != EVENT_READ && post->count == 1 &&
+	    likely(post->length <= qp->max_inline)) {
+		wr->send_flags = IBV_SEND_SIGNALED | IBV_SEND_INLINE;
+		return true;
+	}
+	wr->send_flags = IBV_SEND_SIGNALED;
+	if (post->type == EVENT_READ)
+		return qp->reads_out && post->length <= qp->context->limits.max_transfer;
+	return post->length <= qp->max_message;
+}
+
+/*
+ * @post has a segment, or for any but a read more than one, and @remote if it needs that. Returns
+ * false, having posted nothing, unless it is plain and sound. Else qp_submit_plain() must follow.
+ */
+bool qp_prepare_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *remote,
+		      struct ibv_send_wr *wr)
+{
+	bool receive = post->type == EVENT_RECV;
+	struct work_queue *queue = receive ? &qp->rq : &qp->sq;
+	struct slot *slot;
+
+	if (unlikely((uintptr_t)queue->next >= (uintptr_t)READ_ONCE(queue->plain_end)) &&
+	    !queue_start_plain(queue, receive))
+		return false;
+	if (post->count > 1 && post->count > queue->segments)
+		return false;
+	post->length = 0;
+	for (uint32_t i = 0; i < post->count; i++) {
+		if (!segment_is_plain(qp, queue, &post->local[i], post_rights(qp, post->type)))
+			return false;
+		post->length += post->local[i].segment_length;
+		if (unlikely(post->length > INT_MAX))
+			return false;
+	}
+	if (!receive && unlikely(!request_build_plain(qp, post, remote, wr)))
+		return false;
+
+	slot = queue_fill_next(queue, post->type, post->cookie, post->flags);
+	if (!receive)
+		slot->event.length = post->length;
+	wr->wr_id = to_u64(slot);
+	queue_publish(queue, slot, post->flags ? SLOT_SUPPRESSED : SLOT_PLAIN);
+	return true;
+}
+
+void qp_submit_plain(struct qp *qp, const struct post *post, struct ibv_send_wr *wr)
+{
+	if (post->type == EVENT_RECV)
+		qp_submit_receive(qp, to_pointer(wr->wr_id), (struct ibv_sge *)post->local,
+				  post->count);
+	else
+		qp_submit(qp, wr, false);
+}
