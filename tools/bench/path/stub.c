@@ -72,6 +72,8 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 		context->ops.post_send = stub_post_send;
 		context->ops.post_recv = stub_post_recv;
 		context->ops.poll_cq = stub_poll_cq;
+		/* Like most drivers, this one has no other way to post. */
+		verbs_get_ctx(context)->create_qp_ex = NULL;
 	}
 	return context;
 }

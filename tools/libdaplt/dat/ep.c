@@ -5,6 +5,7 @@
 #include "dat/datagram.h"
 #include "dat/ring.h"
 #include "verbs/complete.h"
+#include "verbs/implied.h"
 #include "verbs/plain.h"
 #include "verbs/state.h"
 
@@ -339,6 +340,8 @@ DAT_RETURN ep_get_status(DAT_EP_HANDLE handle, DAT_EP_STATE *state, DAT_BOOLEAN 
 		*state = ep_dat_state(ep, &answer);
 	if (recv_idle)
 		*recv_idle = !ep_outstanding(ep, true);
+	if (request_idle && ep->qp)
+		qp_end_implied(ep->qp);
 	if (request_idle)
 		*request_idle = !ep_outstanding(ep, false);
 	return DAT_SUCCESS;

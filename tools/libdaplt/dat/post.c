@@ -104,7 +104,6 @@ static inline DAT_RETURN post_plain(enum event_type type, struct ep *ep, DAT_COU
 				    const DAT_LMR_TRIPLET *local, DAT_DTO_COOKIE cookie,
 				    const DAT_RMR_TRIPLET *remote, DAT_COMPLETION_FLAGS flags)
 {
-	struct ibv_send_wr wr;
 	struct post post;
 	struct qp *qp;
 
@@ -113,11 +112,11 @@ static inline DAT_RETURN post_plain(enum event_type type, struct ep *ep, DAT_COU
 				(struct post_kind){ flags, type, false });
 	post_init(&post, type, segments, local, cookie, flags);
 	qp = object_is(&ep->base, DAT_HANDLE_TYPE_EP) ? ep->qp : NULL;
-	if (unlikely(!qp) || unlikely(!qp_prepare_plain(qp, &post, remote, &wr)))
+	if (unlikely(!qp) || unlikely(!qp_check_plain(qp, &post, remote)))
 		return post_any(ep, segments, local, cookie, remote,
 				(struct post_kind){ flags, type, true });
 	post_count(ep, &post, post_counters[type]);
-	qp_submit_plain(qp, &post, &wr);
+	qp_post_plain(qp, &post, remote);
 	mutex_unlock(&ep->base.lock);
 	return DAT_SUCCESS;
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * The way of a completion from its CQ to its EVD's queue. Every post is
- * signalled, and its completion marks its slot as done. Slots retire in order,
- * which restores the order that siw does not keep.
+ * The way of a completion from its CQ to its EVD's queue. It marks its slot as done, and
+ * any implied ones before that. Slots retire in order, which siw does not keep by itself.
  *
  * Most completions are plain: the success of a queue's oldest post, which nothing else
  * waits for. A dequeue takes such a one straight from its CQ, past the EVD's queue.
@@ -203,6 +202,15 @@ void queue_retire(struct work_queue *queue)
 	}
 }
 
+/* @slot has completed, so the implied requests before it have too. Until one fails, all succeed. */
+static inline void queue_release_implied(struct work_queue *queue, const struct slot *slot)
+{
+	struct slot *oldest = queue->oldest;
+
+	while (oldest != slot && oldest->state == SLOT_IMPLIED && !queue->failed)
+		oldest = queue_release(queue, oldest);
+}
+
 /* Its ID is not 0, and lacks SRQ_ID. */
 static inline bool wc_has_slot(const struct ibv_wc *wc)
 {
@@ -223,6 +231,7 @@ static inline void cq_complete(struct cq *cq, const struct ibv_wc *wc)
 	queue = slot->queue;
 	if (unlikely(queue->cq != cq || !slot_is_posted(slot)))
 		return;
+	queue_release_implied(queue, slot);
 	qp_read_completion(queue->qp, wc, &slot->event);
 	if (unlikely(--slot->parts)) {
 		WRITE_ONCE(queue->extra_done, queue->extra_done + 1);
@@ -282,7 +291,7 @@ struct cq *cq_fetch_next(struct cq *current)
 	return NULL;
 }
 
-/* The slot of the batch's next completion, if that is a success, in turn, from @state. */
+/* The slot of the batch's next completion, if that is a success from @state. */
 static inline struct slot *cq_peek(const struct cq *cq, enum slot_state state)
 {
 	const struct ibv_wc *wc = cq->next;
@@ -291,7 +300,7 @@ static inline struct slot *cq_peek(const struct cq *cq, enum slot_state state)
 	if (unlikely(wc->status != IBV_WC_SUCCESS) || unlikely(!wc_has_slot(wc)) ||
 	    unlikely(load_acquire(slot->state) != state))
 		return NULL;
-	return likely(slot->queue->cq == cq) && likely(slot->queue->oldest == slot) ? slot : NULL;
+	return likely(slot->queue->cq == cq) ? slot : NULL;
 }
 
 /* That slot and its @length, if the completion is plain; or NULL. */
@@ -299,7 +308,7 @@ struct slot *cq_peek_plain(const struct cq *cq, uint32_t *length)
 {
 	struct slot *slot = cq_peek(cq, SLOT_PLAIN);
 
-	if (unlikely(!slot))
+	if (unlikely(!slot) || unlikely(slot->queue->oldest != slot))
 		return NULL;
 	if (slot->event.type != EVENT_RECV) {
 		*length = slot->event.length;
@@ -317,12 +326,19 @@ void cq_retire_plain(struct cq *cq, struct slot *slot)
 	queue_release(slot->queue, slot);
 }
 
+/* Retires what has no event, up to the batch's next completion that may have one. */
 void cq_skip_suppressed(struct cq *cq)
 {
-	struct slot *slot;
+	while (cq->left) {
+		struct slot *slot = cq_peek(cq, SLOT_PLAIN) ?: cq_peek(cq, SLOT_SUPPRESSED);
 
-	while (cq->left && (slot = cq_peek(cq, SLOT_SUPPRESSED)))
+		if (!slot)
+			return;
+		queue_release_implied(slot->queue, slot);
+		if (slot->state == SLOT_PLAIN || slot->queue->oldest != slot)
+			return;
 		cq_retire_plain(cq, slot);
+	}
 }
 
 void cq_set_poll(struct cq_set *set)

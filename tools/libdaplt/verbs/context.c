@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/uverbs.h"
+#include "verbs/implied.h"
 #include "verbs/keepalive.h"
 #include "verbs/port.h"
 #include "verbs/rxe.h"
@@ -90,6 +91,7 @@ static int context_find_limits(struct context *context)
 	limits->max_lmr_length = attr->max_mr_size;
 	rxe_detect(context);
 	siw_detect(context);
+	limits->max_depth = MIN(limits->max_depth, attr->max_cqe - implied_room(context));
 	return port_watch_link(context);
 }
 

@@ -8,8 +8,8 @@
 #include "verbs/post.h"
 #include "verbs/rxe.h"
 
-/* Under the endpoint's lock. */
-void keepalive_send(struct qp *qp)
+/* This and the next are under the endpoint's lock. For an open queue that has room. */
+void keepalive_post(struct qp *qp)
 {
 	/* No key is checked, but some adapters refuse 0. */
 	struct ibv_send_wr wr = {
@@ -17,12 +17,17 @@ void keepalive_send(struct qp *qp)
 		.send_flags = IBV_SEND_SIGNALED,
 		.wr.rdma.rkey = 1,
 	};
+
+	rxe_adjust_empty(qp->context, &wr);
+	queue_commit(&qp->sq, queue_fill(&qp->sq, EVENT_WRITE, 0,
+					 DAT_COMPLETION_SUPPRESS_FLAG | KEEPALIVE_FLAG), &wr);
+}
+
+void keepalive_send(struct qp *qp)
+{
 	struct work_queue *queue = &qp->sq;
 
 	queue_poll(queue);
-	if (queue->mode != QUEUE_OPEN || queue_outstanding(queue) || queue_claim(queue))
-		return;
-	rxe_adjust_empty(qp->context, &wr);
-	queue_commit(queue, queue_fill(queue, EVENT_WRITE, 0,
-				       DAT_COMPLETION_SUPPRESS_FLAG | KEEPALIVE_FLAG), &wr);
+	if (queue->mode == QUEUE_OPEN && !queue_outstanding(queue) && !queue_claim(queue))
+		keepalive_post(qp);
 }

@@ -7,6 +7,7 @@
 /* A slot's flag, beside DAT's: not even its failure is reported. */
 #define KEEPALIVE_FLAG	0x80
 
+void keepalive_post(struct qp *qp);
 void keepalive_send(struct qp *qp);
 
 /* What each send queue has beyond its consumer's depth. */

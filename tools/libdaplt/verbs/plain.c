@@ -9,6 +9,8 @@
 #include <assert.h>
 #include <limits.h>
 
+#include "verbs/extended.h"
+#include "verbs/implied.h"
 #include "verbs/plain.h"
 #include "verbs/slot.h"
 
@@ -61,41 +63,30 @@ static inline bool segment_is_plain(const struct qp *qp, struct work_queue *queu
 	       likely((int32_t)segment->segment_length > 0);
 }
 
-static inline bool request_build_plain(const struct qp *qp, const struct post *post,
-				       const DAT_RMR_TRIPLET *remote, struct ibv_send_wr *wr)
+static inline bool request_is_inline(const struct qp *qp, const struct post *post)
 {
-	wr->next = NULL;
-	wr->sg_list = (struct ibv_sge *)post->local;
-	wr->num_sge = post->count;
-	wr->opcode = post->type == EVENT_SEND ? IBV_WR_SEND :
-		     post->type == EVENT_WRITE ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_READ;
-	if (post->type != EVENT_SEND) {
-		if (unlikely(post->length > remote->segment_length))
-			return false;
-		wr->wr.rdma.remote_addr = remote->virtual_address;
-		wr->wr.rdma.rkey = remote->rmr_context;
-	}
-	if (post->type != EVENT_READ && post->count == 1 &&
-	    likely(post->length <= qp->max_inline)) {
-		wr->send_flags = IBV_SEND_SIGNALED | IBV_SEND_INLINE;
-		return true;
-	}
-	wr->send_flags = IBV_SEND_SIGNALED;
-	if (post->type == EVENT_READ)
-		return qp->reads_out && post->length <= qp->context->limits.max_transfer;
-	return post->length <= qp->max_message;
+	return post->type != EVENT_READ && post->count == 1 &&
+	       likely(post->length <= qp->max_inline);
+}
+
+static inline bool request_is_plain(const struct qp *qp, const struct post *post,
+				    const DAT_RMR_TRIPLET *remote)
+{
+	if (post->type != EVENT_SEND && unlikely(post->length > remote->segment_length))
+		return false;
+	if (post->type == EVENT_READ && unlikely(!qp->reads_out))
+		return false;
+	return request_is_inline(qp, post) || post->length <= qp->max_message;
 }
 
 /*
- * @post has a segment, or for any but a read more than one, and @remote if it needs that. Returns
- * false, having posted nothing, unless it is plain and sound. Else qp_submit_plain() must follow.
+ * @post has a segment, or for any but a read more than one, and @remote if it needs that.
+ * Returns whether it is plain and sound, and may go to qp_post_plain().
  */
-bool qp_prepare_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *remote,
-		      struct ibv_send_wr *wr)
+bool qp_check_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *remote)
 {
 	bool receive = post->type == EVENT_RECV;
 	struct work_queue *queue = receive ? &qp->rq : &qp->sq;
-	struct slot *slot;
 
 	if (unlikely((uintptr_t)queue->next >= (uintptr_t)READ_ONCE(queue->plain_end)) &&
 	    !queue_start_plain(queue, receive))
@@ -110,22 +101,60 @@ bool qp_prepare_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *r
 		if (unlikely(post->length > INT_MAX))
 			return false;
 	}
-	if (!receive && unlikely(!request_build_plain(qp, post, remote, wr)))
-		return false;
-
-	slot = queue_fill_next(queue, post->type, post->cookie, post->flags);
-	if (!receive)
-		slot->event.length = post->length;
-	wr->wr_id = to_u64(slot);
-	queue_publish(queue, slot, post->flags ? SLOT_SUPPRESSED : SLOT_PLAIN);
-	return true;
+	return receive || likely(request_is_plain(qp, post, remote));
 }
 
-void qp_submit_plain(struct qp *qp, const struct post *post, struct ibv_send_wr *wr)
+static inline void qp_submit_plain(struct qp *qp, const struct post *post,
+				   const DAT_RMR_TRIPLET *remote, uint64_t id, unsigned int flags)
 {
-	if (post->type == EVENT_RECV)
-		qp_submit_receive(qp, to_pointer(wr->wr_id), (struct ibv_sge *)post->local,
-				  post->count);
+	struct ibv_send_wr wr;
+
+	if (qp->extended) {
+		qp_submit_extended(qp, post, remote, id, flags);
+		return;
+	}
+	wr.wr_id = id;
+	wr.next = NULL;
+	wr.sg_list = (struct ibv_sge *)post->local;
+	wr.num_sge = post->count;
+	wr.opcode = post->type == EVENT_SEND ? IBV_WR_SEND :
+		    post->type == EVENT_WRITE ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_READ;
+	wr.send_flags = flags;
+	if (post->type != EVENT_SEND) {
+		wr.wr.rdma.remote_addr = remote->virtual_address;
+		wr.wr.rdma.rkey = remote->rmr_context;
+	}
+	qp_submit(qp, &wr, false);
+}
+
+static inline void qp_post_plain_request(struct qp *qp, const struct post *post,
+					 const DAT_RMR_TRIPLET *remote)
+{
+	struct slot *slot = queue_fill_next(&qp->sq, post->type, post->cookie, post->flags);
+	enum slot_state state = post->flags ? SLOT_SUPPRESSED : SLOT_PLAIN;
+	unsigned int flags = IBV_SEND_SIGNALED;
+
+	if (post->flags && post->type != EVENT_READ && qp_imply_next(qp, post->length)) {
+		state = SLOT_IMPLIED;
+		flags = 0;
+	}
+	slot->event.length = post->length;
+	queue_publish(&qp->sq, slot, state);
+	if (request_is_inline(qp, post))
+		qp_submit_plain(qp, post, remote, to_u64(slot), flags | IBV_SEND_INLINE);
 	else
-		qp_submit(qp, wr, false);
+		qp_submit_plain(qp, post, remote, to_u64(slot), flags);
+}
+
+void qp_post_plain(struct qp *qp, const struct post *post, const DAT_RMR_TRIPLET *remote)
+{
+	struct slot *slot;
+
+	if (post->type != EVENT_RECV) {
+		qp_post_plain_request(qp, post, remote);
+		return;
+	}
+	slot = queue_fill_next(&qp->rq, EVENT_RECV, post->cookie, 0);
+	queue_publish(&qp->rq, slot, SLOT_PLAIN);
+	qp_submit_receive(qp, slot, (struct ibv_sge *)post->local, post->count);
 }

@@ -5,8 +5,7 @@
 #include "verbs/post.h"
 
 void qp_allow_plain(struct qp *qp);
-bool qp_prepare_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *remote,
-		      struct ibv_send_wr *wr);
-void qp_submit_plain(struct qp *qp, const struct post *post, struct ibv_send_wr *wr);
+bool qp_check_plain(struct qp *qp, struct post *post, const DAT_RMR_TRIPLET *remote);
+void qp_post_plain(struct qp *qp, const struct post *post, const DAT_RMR_TRIPLET *remote);
 
 #endif

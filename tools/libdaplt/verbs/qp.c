@@ -7,6 +7,8 @@
  */
 #include <stdlib.h>
 
+#include "verbs/extended.h"
+#include "verbs/implied.h"
 #include "verbs/keepalive.h"
 #include "verbs/rxe_post.h"
 #include "verbs/siw.h"
@@ -34,7 +36,8 @@ static void qp_init_queue(struct qp *qp, struct work_queue *queue, struct slot *
 static struct qp *qp_alloc(const struct qp_attr *attr)
 {
 	uint32_t request_depth = attr->request_depth + keepalive_depth(attr->pd->context);
-	size_t slot_count = (size_t)request_depth + attr->recv_depth + 1;
+	uint32_t request_slots = request_depth + implied_room(attr->pd->context);
+	size_t slot_count = (size_t)request_slots + attr->recv_depth + 1;
 	size_t segment_count = (size_t)attr->recv_depth * attr->recv_segments;
 	struct qp *qp = calloc(1, sizeof(*qp) + slot_count * sizeof(struct slot) +
 			       segment_count * sizeof(*qp->segments));
@@ -62,7 +65,8 @@ static struct qp *qp_alloc(const struct qp_attr *attr)
 
 	qp_init_queue(qp, &qp->sq, slots, request_depth, attr->request_segments,
 		      attr->quiet_requests);
-	qp_init_queue(qp, &qp->rq, slots + request_depth, attr->recv_depth,
+	qp->sq.end = slots + request_slots;
+	qp_init_queue(qp, &qp->rq, qp->sq.end, attr->recv_depth,
 		      attr->recv_segments, attr->quiet_receives);
 	qp->sq.mode = QUEUE_REFUSE;
 	qp->rq.mode = QUEUE_PARK;
@@ -78,12 +82,17 @@ static struct qp *qp_alloc(const struct qp_attr *attr)
 	return qp;
 }
 
+static uint32_t qp_request_completions(const struct qp *qp)
+{
+	return qp->send_entries + implied_room(qp->context);
+}
+
 static int qp_attach(struct qp *qp, const struct qp_attr *attr)
 {
 	bool solicited = qp->rq.forced_flags;
 	int error;
 
-	error = cq_attach(attr->request_cqs, qp->send_entries, false, NULL, &qp->sq.cq);
+	error = cq_attach(attr->request_cqs, qp_request_completions(qp), false, NULL, &qp->sq.cq);
 	if (error)
 		return error;
 	if (!attr->srq)
@@ -120,7 +129,8 @@ static int qp_create_verbs(struct qp *qp)
 	};
 	struct ibv_qp_init_attr asked = init;
 
-	qp_try_create(qp, &init);
+	if (!qp_create_extended(qp, &init))
+		qp_try_create(qp, &init);
 	/* No attribute gives a device's limit on inline data. */
 	while (!qp->ibv && errno == EINVAL && asked.cap.max_inline_data) {
 		asked.cap.max_inline_data = asked.cap.max_inline_data > DEFAULT_MAX_INLINE ?
@@ -132,6 +142,8 @@ static int qp_create_verbs(struct qp *qp)
 		return verbs_error(qp->context, "ibv_create_qp", errno);
 	qp->number = qp->ibv->qp_num;
 	qp->max_inline = MIN(init.cap.max_inline_data, asked.cap.max_inline_data);
+	qp->implied.allowed = implied_room(qp->context) &&
+			      init.cap.max_send_wr >= qp_request_completions(qp);
 	return 0;
 }
 
@@ -158,6 +170,8 @@ static bool qp_adopt_spare(struct qp *qp, const struct qp_attr *attr)
 		guard(&qp->context->async_lock);
 		qp->ibv = object_take(&spare->ibv);
 		qp->ibv->qp_context = qp;
+		qp->extended = spare->extended;
+		qp->implied.allowed = spare->implied.allowed;
 		qp->number = spare->number;
 		qp->max_inline = spare->max_inline;
 		qp->sq.cq = object_take(&spare->sq.cq);
@@ -228,7 +242,7 @@ void qp_free(struct qp *qp)
 		return;
 	qp_destroy(qp);
 	if (qp->sq.cq)
-		cq_detach(qp->sq.cq, qp->send_entries);
+		cq_detach(qp->sq.cq, qp_request_completions(qp));
 	if (qp->srq)
 		mutex_lock(&qp->srq->owner->lock);
 	if (qp->rq.cq)

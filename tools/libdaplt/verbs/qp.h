@@ -17,6 +17,7 @@ enum slot_state {
 	SLOT_POSTED,
 	SLOT_PLAIN,	/* posted; if it succeeds in its turn, there is only its event to report */
 	SLOT_SUPPRESSED,	/* likewise, and there is not even that */
+	SLOT_IMPLIED,	/* suppressed, and with no completion unless it fails; see implied.c */
 	SLOT_DONE,	/* to be reported, once it is the oldest */
 };
 
@@ -53,7 +54,7 @@ enum queue_mode {
  * @cq: where they complete
  * @events: that CQ's queue of events
  * @usage: where the module sees the counts
- * @slots: a ring of @depth
+ * @slots: a ring of at least @depth
  * @end: just past its last
  * @depth: the most posts that can be outstanding
  * @capacity: the most work requests
@@ -131,6 +132,7 @@ struct qp_attr {
  * @sq: requests
  * @rq: receives. With an SRQ it has only its CQ.
  * @ibv: the verbs object
+ * @extended: the same, if plain requests use extended.c; else NULL
  * @context: its PD's
  * @pd: referenced
  * @owner: the endpoint
@@ -152,6 +154,10 @@ struct qp_attr {
  * @left_srq: the device has said that it takes no more shared receives
  * @soft_watermark: for one asynchronous event, or NO_WATERMARK
  * @hard_watermark: breaks the connection, or NO_WATERMARK
+ * @implied: see implied.c
+ * @implied.allowed: the send queue has the room
+ * @implied.run: how many were implied in a row, when the last one was; or 0 before the first
+ * @implied.end: the count of posts by then
  * @segments: of each receive, while it may have to be posted again
  * @srq: referenced, or NULL
  * @srq_link: in that one's list, while the QP may take its receives
@@ -166,6 +172,7 @@ struct qp {
 	struct work_queue sq;
 	struct work_queue rq;
 	struct ibv_qp *ibv;
+	struct ibv_qp_ex *extended;
 	struct context *context;
 	struct pd *pd;
 	struct object *owner;
@@ -187,6 +194,11 @@ struct qp {
 	bool left_srq;
 	uint32_t soft_watermark;
 	uint32_t hard_watermark;
+	struct {
+		bool allowed;
+		uint8_t run;
+		uint32_t end;
+	} implied;
 	struct ibv_sge *segments;
 	struct srq *srq;
 
@@ -236,7 +248,7 @@ static inline bool slot_is_posted(const struct slot *slot)
 {
 	uint8_t state = load_acquire(slot->state);
 
-	return state >= SLOT_POSTED && state <= SLOT_SUPPRESSED;
+	return state >= SLOT_POSTED && state <= SLOT_IMPLIED;
 }
 
 /* Under the EVD's lock: something waits for the post before @slot, which is outstanding. */

@@ -11,6 +11,7 @@
 
 #include "verbs/async.h"
 #include "verbs/complete.h"
+#include "verbs/implied.h"
 #include "verbs/plain.h"
 #include "verbs/rxe.h"
 #include "verbs/rxe_post.h"
@@ -148,13 +149,15 @@ void qp_open(struct qp *qp, const struct daplt_detail *detail, bool sends_first)
 bool qp_drain(struct qp *qp, enum queue_mode mode)
 {
 	struct work_queue *queue = &qp->sq;
+	uint32_t implied = qp_end_implied(qp);
 	bool drained;
 
 	if (queue->mode == QUEUE_OPEN || queue->mode == QUEUE_PARK)
 		queue_set_mode(queue, mode);
 	cq_set_lock(queue->cq->set);
 	cq_poll(queue->cq);
-	drained = !queue_outstanding(queue);
+	/* A peer that has disconnected may never answer the empty write. */
+	drained = queue_outstanding(queue) <= (mode == QUEUE_PARK ? implied : 0);
 	if (!drained && !queue->draining) {
 		queue->draining = true;
 		queue->drain_at = queue->posted;
@@ -260,6 +263,7 @@ void qp_stop(struct qp *qp)
 	if (qp->stopped)
 		return;
 	WRITE_ONCE(qp->stopped, true);
+	qp_end_implied(qp);
 	rxe_drop_deferred(qp);
 	if (qp->prepared) {
 		if (rxe_stops_by_destroy(qp))

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "verbs/complete.h"
+#include "verbs/implied.h"
 #include "verbs/rxe.h"
 #include "verbs/window.h"
 
@@ -298,6 +299,8 @@ int binding_bind(struct binding *binding, struct qp *qp, struct bind *bind, uint
 
 	if (qp->pd != binding->pd)
 		return EXDEV;
+	/* The bind may have no work request, and then nothing would imply those before it. */
+	qp_end_implied(qp);
 	error = qp->datagram ? EOPNOTSUPP : queue_claim(&qp->sq);
 	if (error)
 		return error;

@@ -200,6 +200,8 @@ static void run_suppressed(const struct model *model)
 {
 	start(model);
 	send_bursts(DAT_HANDLE_NULL, BURST / 2);
+	if (model == &standin_mlx5)
+		EXPECT_GT(standin_unsignalled(), messages() / 2);
 	finish();
 }
 

@@ -7,7 +7,7 @@
 
 #include "model.h"
 
-static unsigned int inlined;
+static unsigned int inlined, unsignalled;
 
 static void *pointer(uint64_t address)
 {
@@ -180,7 +180,9 @@ static void carry_out(struct qp *qp, const struct entry *request)
 		scatter(work, remote_memory(peer, work, length, IBV_ACCESS_REMOTE_READ), length);
 	else
 		exchange(peer, work);
-	if (!work->suppressed)
+	if (work->suppressed)
+		unsignalled++;
+	else
 		standin.model->complete_request(qp, request, length);
 }
 
@@ -233,4 +235,9 @@ void standin_serve(const struct work *wanted)
 unsigned int standin_inlined(void)
 {
 	return inlined;
+}
+
+unsigned int standin_unsignalled(void)
+{
+	return unsignalled;
 }

@@ -165,7 +165,9 @@ static void read_request(struct entry *entry, const struct mlx5_wqe_ctrl_seg *co
 	entry->tag = (uint16_t)(be32toh(control->opmod_idx_opcode) >> 8);
 	work->operation = operation_of(entry->opcode);
 	work->suppressed = !(control->fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE);
-	work->immediate = control->imm;
+	/* For any other opcode ibv_wr_*() leave what an earlier entry had there. */
+	if (work->operation == OP_WRITE_IMMEDIATE)
+		work->immediate = control->imm;
 	if (work->operation != OP_SEND) {
 		work->remote_address = be64toh(remote->raddr);
 		work->remote_key = be32toh(remote->rkey);

@@ -23,5 +23,7 @@ bool standin_is_running(void);
 void standin_serve(const struct work *wanted);
 /* How many of the entries so far held their data inline. */
 unsigned int standin_inlined(void);
+/* And how many asked for no completion. */
+unsigned int standin_unsignalled(void);
 
 #endif
