@@ -92,7 +92,7 @@ static void ia_take_async_events(struct watch *watch)
 
 static void ia_take_link_events(struct watch *watch)
 {
-	port_take_link_events(container_of(watch, struct ia, link_watch)->context);
+	port_take_link_events(container_of(watch, struct ia, link_watch)->context->device);
 }
 
 /* Takes the reference that ia_finish_close() puts, even if it fails. */
@@ -101,7 +101,7 @@ int ia_watch(struct ia *ia)
 	int link_fd = ia->context->link_fd;
 
 	object_ref(&ia->base);
-	return helper_add(&ia->verbs_watch, ia->context->ibv->async_fd, ia_take_async_events) ?:
+	return helper_add(&ia->verbs_watch, ia->context->async_fd, ia_take_async_events) ?:
 	       (link_fd < 0 ? 0 : helper_add(&ia->link_watch, link_fd, ia_take_link_events)) ?:
 	       helper_add(&ia->agent_watch, ia->base.fd, ia_take_action);
 }

@@ -200,7 +200,6 @@ static int ia_bind(struct ia *ia, const char *parameters, struct fault *fault)
 		return errno_fault(fault, error, "query the RDMA device");
 	address_to_socket(&ia->address, &query.out_address);
 	ia->attr = query.out_attr;
-	guard(&fork_lock);
 	return context_open(&ia->attr, &options, &ia->base, &ia_context_ops, &ia->context, fault);
 }
 

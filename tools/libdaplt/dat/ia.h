@@ -12,7 +12,7 @@
 #define MAX_NAMED_ATTRS	24
 
 /**
- * struct ia - an interface adapter: an open file of the module, and a verbs context
+ * struct ia - an interface adapter: an open file of the module, and the use of a device
  * @owner: the object, and the list of those that it has
  * @base: the object
  * @device_lock: read-held to make or free an object; write-held to end them all

@@ -22,13 +22,13 @@ static void async_qp_failed(struct qp *qp, enum ibv_event_type type)
 }
 
 /* Returns what to raise once the event has been acknowledged, since a CQ goes under its lock. */
-static struct object *async_handle(struct context *context, const struct ibv_async_event *event)
+static struct object *async_handle(struct device *device, const struct ibv_async_event *event)
 {
 	struct srq *srq;
 	struct qp *qp;
 	struct cq *cq;
 
-	guard(&context->async_lock);
+	guard(&device->async_lock);
 	switch (event->event_type) {
 	case IBV_EVENT_COMM_EST:
 		qp_note_traffic(event->element.qp->qp_context);
@@ -45,14 +45,14 @@ static struct object *async_handle(struct context *context, const struct ibv_asy
 	case IBV_EVENT_SRQ_ERR:
 		srq = event->element.srq->srq_context;
 		WRITE_ONCE(srq->failed, true);
-		context->ops->raise(srq->owner, ASYNC_SRQ_ERROR, NULL);
+		srq->pd->context->ops->raise(srq->owner, ASYNC_SRQ_ERROR, NULL);
 		break;
 	case IBV_EVENT_CQ_ERR:
 		cq = event->element.cq->cq_context;
 		return cq->set->owner;
 	case IBV_EVENT_PORT_ACTIVE:
 	case IBV_EVENT_PORT_ERR:
-		port_take_event(context, event);
+		port_take_event(device, event);
 		break;
 	default:
 		break;
@@ -60,13 +60,16 @@ static struct object *async_handle(struct context *context, const struct ibv_asy
 	return NULL;
 }
 
-/* Without any EVD's lock. Returns false if the device has been taken from the process. */
+/*
+ * Without any EVD's lock. It takes those of every IA on the device. Returns false if that has
+ * been taken from the process.
+ */
 bool async_take_events(struct context *context)
 {
 	struct ibv_async_event event;
 
 	while (!ibv_get_async_event(context->ibv, &event)) {
-		struct object *failed_evd = async_handle(context, &event);
+		struct object *failed_evd = async_handle(context->device, &event);
 
 		ibv_ack_async_event(&event);
 		if (failed_evd)

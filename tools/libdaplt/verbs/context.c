@@ -1,44 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Opening the device that the module has chosen, and finding what it can do. */
+/* An IA's use of its device, and finding what its port can do. */
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "common/uverbs.h"
 #include "verbs/implied.h"
 #include "verbs/keepalive.h"
-#include "verbs/port.h"
 #include "verbs/rxe.h"
 #include "verbs/siw.h"
-
-static LIST_HEAD(, context) open_contexts;
-
-/* Turns the @error of a verb, which may be 0, into one of ours. Says what an unusual one was. */
-int verbs_error(const struct context *context, const char *call, int error)
-{
-	switch (abs(error)) {
-	case 0:
-		return 0;
-	case EMFILE:
-	case ENFILE:
-		return abs(error);
-	case ENOMEM:
-	case ENOSPC:
-	case ENOBUFS:
-		return ENOMEM;
-	case EAGAIN:
-		return ERROR_RDMA_CGROUP;
-	default:
-		fprintf(stderr, "daplt: %s: %s failed: %s\n", context->ibv->device->name, call,
-			strerror(abs(error)));
-		return EIO;
-	}
-}
 
 static uint32_t context_find_caps(const struct context *context)
 {
@@ -72,13 +42,12 @@ static int context_find_limits(struct context *context)
 	const struct ibv_device_attr *attr = &limits->attr;
 	int error;
 
-	error = verbs_error(context, "ibv_query_device",
-			    ibv_query_device(context->ibv, &limits->attr)) ?:
-		verbs_error(context, "ibv_query_port",
+	limits->attr = context->device->attr;
+	error = verbs_error(context, "ibv_query_port",
 			    ibv_query_port(context->ibv, context->port, &limits->port));
 	if (error)
 		return error;
-	context->port_state = limits->port.state;
+	context->port_state = context->device->link_state ?: limits->port.state;
 	limits->caps = context_find_caps(context);
 	limits->mtu = 128U << limits->port.active_mtu;
 	limits->max_transfer = MIN(limits->port.max_msg_sz, (uint32_t)INT_MAX);
@@ -92,51 +61,47 @@ static int context_find_limits(struct context *context)
 	rxe_detect(context);
 	siw_detect(context);
 	limits->max_depth = MIN(limits->max_depth, attr->max_cqe - implied_room(context));
-	return port_watch_link(context);
+	return 0;
 }
 
-/* Listing the devices costs more than opening one. */
-static struct ibv_device *context_find_open_device(int index)
+/* The helper thread watches the device for each IA, and epoll takes a descriptor only once. */
+static int context_copy_descriptors(struct context *context)
 {
-	const struct context *context;
+	const struct device *device = context->device;
 
-	LIST_FOREACH(context, &open_contexts, link)
-		if (ibv_get_device_index(context->ibv->device) == index)
-			return context->ibv->device;
-	return NULL;
+	context->async_fd = fcntl(device->ibv->async_fd, F_DUPFD_CLOEXEC, 0);
+	if (context->async_fd < 0)
+		return errno;
+	if (device->link_fd < 0)
+		return 0;
+	context->link_fd = fcntl(device->link_fd, F_DUPFD_CLOEXEC, 0);
+	return context->link_fd < 0 ? errno : 0;
 }
 
-static int context_open_device(struct context *context, const struct daplt_ia_attr *attr,
-			       struct fault *fault)
+static void context_close_descriptors(struct context *context)
 {
-	struct ibv_device *found = context_find_open_device(attr->index), **devices = NULL;
+	if (context->async_fd >= 0)
+		close(context->async_fd);
+	if (context->link_fd >= 0)
+		close(context->link_fd);
+}
+
+static int context_get_device(struct context *context, const struct daplt_ia_attr *attr,
+			      struct context **result, struct fault *fault)
+{
 	int error;
 
-	if (!found) {
-		devices = ibv_get_device_list(NULL);
-		if (!devices)
-			return errno_fault(fault, errno, "list the RDMA devices");
-	}
-	for (int i = 0; !found && devices[i]; i++)
-		if (ibv_get_device_index(devices[i]) == (int)attr->index)
-			found = devices[i];
-	context->ibv = found ? ibv_open_device(found) : NULL;
-	error = errno;
-	if (devices)
-		ibv_free_device_list(devices);
-
-	if (context->ibv) {
-		LIST_INSERT_HEAD(&open_contexts, context, link);
-		return 0;
-	}
-	if (found ? !!error_limit(error) : error == EMFILE)
-		return uverbs_open_fault(error, fault);
-	if (uverbs_check_node(attr->device, fault))
+	guard(&fork_lock);
+	*result = context;
+	context->device = device_get(attr, fault);
+	if (!context->device)
 		return -1;
-	return found ? uverbs_open_fault(error, fault) : uverbs_no_provider(attr->device, fault);
+	context->ibv = context->device->ibv;
+	error = context_copy_descriptors(context);
+	return error ? errno_fault(fault, error, "open the RDMA device") : 0;
 }
 
-/* Under the fork lock. Sets @result, for the caller to put, even if it fails. */
+/* Sets @result, under the fork lock, for the caller to put even if this fails. */
 int context_open(const struct daplt_ia_attr *attr, const struct ia_options *options,
 		 struct object *owner, const struct context_ops *ops, struct context **result,
 		 struct fault *fault)
@@ -144,7 +109,6 @@ int context_open(const struct daplt_ia_attr *attr, const struct ia_options *opti
 	struct context *context = calloc(1, sizeof(*context));
 	int error;
 
-	*result = context;
 	if (!context)
 		return errno_fault(fault, ENOMEM, "open the RDMA device");
 	refs_get(&context->refs);
@@ -152,31 +116,36 @@ int context_open(const struct daplt_ia_attr *attr, const struct ia_options *opti
 	context->ops = ops;
 	context->options = *options;
 	context->port = attr->port;
+	context->async_fd = -1;
 	context->link_fd = -1;
 	context->pkey_index = attr->pkey_index;
 	context->iwarp = attr->transport == DAPLT_TRANSPORT_IWARP;
 	context->softirq = attr->flags & DAPLT_IA_SOFTIRQ;
 	region_table_init(&context->regions);
-
-	if (context_open_device(context, attr, fault))
+	if (context_get_device(context, attr, result, fault))
 		return -1;
-	error = fcntl(context->ibv->async_fd, F_SETFL, O_NONBLOCK) ? errno :
-								     context_find_limits(context);
+
+	/* No event may pass between learning the port's state and listening for its changes. */
+	guard(&context->device->async_lock);
+	LIST_INSERT_HEAD(&context->device->contexts, context, link);
+	error = context_find_limits(context);
 	return error ? errno_fault(fault, error, "query the RDMA device") : 0;
 }
 
 /* Every verbs object of it has been destroyed. */
 void context_stop(struct context *context)
 {
-	guard(&fork_lock);
-	if (!context->ibv)
+	if (!context->device)
 		return;
-	LIST_REMOVE(context, link);
-	ibv_close_device(context->ibv);
+	mutex_lock(&context->device->async_lock);
+	if (context->link.le_prev)
+		LIST_REMOVE(context, link);
+	mutex_unlock(&context->device->async_lock);
+
+	guard(&fork_lock);
+	context_close_descriptors(context);
 	context->ibv = NULL;
-	if (context->link_fd >= 0)
-		close(context->link_fd);
-	context->link_fd = -1;
+	device_put(object_take(&context->device));
 }
 
 /* @context may be NULL. */
@@ -189,38 +158,15 @@ void context_put(struct context *context)
 	free(context);
 }
 
-/* Providers map their queues without MADV_DONTFORK, and libibverbs does not say where. */
-static void context_unmap_node(const struct stat *node)
-{
-	FILE *maps = fopen("/proc/self/maps", "re");
-	unsigned long start, end, inode;
-	unsigned int major, minor;
-
-	if (!maps)
-		return;
-	while (fscanf(maps, "%lx-%lx %*s %*x %x:%x %lu%*[^\n]", &start, &end, &major, &minor,
-		      &inode) == 5)
-		if (inode == node->st_ino && makedev(major, minor) == node->st_dev)
-			munmap(to_pointer(start), end - start);
-	fclose(maps);
-}
-
-/* In a forked child, whose descriptors and mappings would keep a dead parent's QPs alive. */
+/* In a forked child. */
 void context_abandon(struct context *context)
 {
 	const struct cq_set *set;
-	struct stat node;
-	bool known;
 
-	if (!context || !context->ibv)
+	if (!context || !context->device)
 		return;
 	LIST_FOREACH(set, &context->channels, link)
 		close(set->channel->fd);
-	known = !fstat(context->ibv->cmd_fd, &node);
-	if (context->link_fd >= 0)
-		close(context->link_fd);
-	close(context->ibv->async_fd);
-	close(context->ibv->cmd_fd);
-	if (known)
-		context_unmap_node(&node);
+	context_close_descriptors(context);
+	device_abandon(context->device);
 }

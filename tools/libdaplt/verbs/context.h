@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * An open RDMA device. Whatever is made on it has a structure of this layer, which
+ * An IA's device. Whatever is made on it has a structure of this layer, which
  * is counted, and a verbs object, which is NULL once the device has gone.
  */
 #ifndef DAPLT_VERBS_CONTEXT_H
 #define DAPLT_VERBS_CONTEXT_H
 
-#include <infiniband/verbs.h>
-
 #include "base/queue.h"
-#include "common/options.h"
+#include "verbs/device.h"
 #include "verbs/region.h"
 
 #define MAX_SEGMENTS		32U
@@ -61,16 +59,17 @@ struct context_ops {
 };
 
 /**
- * struct context - an open device
- * @ibv: the verbs context
- * @link: in the list of those that have one; under the fork lock
+ * struct context - a port of a device, as one IA uses it
+ * @device: used, or NULL once it has been stopped
+ * @ibv: that one's verbs context
+ * @link: in that one's list
  * @refs: by its IA, and by each PD and set of CQs
  * @owner: the IA, which outlives it
  * @ops: the owner's
  * @port: the IA's port
  * @port_state: an &enum ibv_port_state, which the asynchronous events keep current; atomic
- * @link_fd: on siw, an rtnetlink socket that takes their place; else -1
- * @link_index: the interface that it is for
+ * @async_fd: a copy of the device's descriptor for those
+ * @link_fd: and of its rtnetlink socket, or -1
  * @pkey_index: the IA's partition
  * @iwarp: its transport
  * @softirq: as DAPLT_IA_SOFTIRQ
@@ -79,14 +78,13 @@ struct context_ops {
  * @options: the site's settings
  * @spare: an unused QP, for the next endpoint; or NULL. Atomic.
  * @epoch: counts the events that may have failed an unused QP. Atomic.
- * @async_lock: held while an asynchronous event is handled, and to give a verbs QP a new owner
- * @create_lock: on siw, held while a queue is created; takes no other
  * @channels: the sets of CQs that have a channel open; under the fork lock
  * @memory_lock: guards the rest, and every window; taken under any other
  * @windows: a tsearch() tree of the bound windows, by key
  * @regions: its LMRs
  */
 struct context {
+	struct device *device;
 	struct ibv_context *ibv;
 
 	LIST_ENTRY(context) link;
@@ -95,8 +93,8 @@ struct context {
 	const struct context_ops *ops;
 	uint8_t port;
 	uint8_t port_state;
+	int async_fd;
 	int link_fd;
-	int link_index;
 	uint16_t pkey_index;
 	bool iwarp;
 	bool softirq;
@@ -105,8 +103,6 @@ struct context {
 	struct ia_options options;
 	struct qp *spare;
 	unsigned int epoch;
-	struct mutex async_lock;	/* each qp_context */
-	struct mutex create_lock;	/* making a queue */
 
 	LIST_HEAD(, cq_set) channels;
 	struct mutex memory_lock;	/* the rest */
@@ -120,7 +116,11 @@ int context_open(const struct daplt_ia_attr *attr, const struct ia_options *opti
 void context_stop(struct context *context);
 void context_put(struct context *context);
 void context_abandon(struct context *context);
-__cold int verbs_error(const struct context *context, const char *call, int error);
+
+static inline int verbs_error(const struct context *context, const char *call, int error)
+{
+	return unlikely(error) ? device_error(context->device, call, error) : 0;
+}
 
 /* Once uverbs has taken a removed device from the process, its objects are gone, and give EIO. */
 static inline void verbs_destroyed(const struct context *context, const char *call, int error)

@@ -10,6 +10,7 @@
 
 #include "common/locate.h"
 #include "verbs/port.h"
+#include "verbs/siw.h"
 
 /* The rest of a message is its attributes, which a short read discards. */
 struct link_message {
@@ -31,36 +32,51 @@ static void port_set_active(struct context *context, bool active)
 	context->ops->raise(context->owner, active ? ASYNC_PORT_UP : ASYNC_PORT_DOWN, NULL);
 }
 
-void port_take_event(struct context *context, const struct ibv_async_event *event)
+/* Under the device's async_lock. */
+void port_take_event(struct device *device, const struct ibv_async_event *event)
 {
-	if (event->element.port_num == context->port && context->link_fd < 0)
-		port_set_active(context, event->event_type == IBV_EVENT_PORT_ACTIVE);
+	struct context *context;
+
+	LIST_FOREACH(context, &device->contexts, link)
+		if (event->element.port_num == context->port && device->link_fd < 0)
+			port_set_active(context, event->event_type == IBV_EVENT_PORT_ACTIVE);
+}
+
+/* siw has one port. */
+static void port_take_link(struct device *device, bool active)
+{
+	struct context *context;
+
+	guard(&device->async_lock);
+	device->link_state = active ? IBV_PORT_ACTIVE : IBV_PORT_DOWN;
+	LIST_FOREACH(context, &device->contexts, link)
+		port_set_active(context, active);
 }
 
 /* The answer is queued before this returns. */
-static int port_ask_link(const struct context *context)
+static int port_ask_link(const struct device *device)
 {
 	struct link_message request = {
 		.header = { sizeof(request), RTM_GETLINK, NLM_F_REQUEST },
-		.link.ifi_index = context->link_index,
+		.link.ifi_index = device->link_index,
 	};
 
-	return send(context->link_fd, &request, sizeof(request), 0) < 0 ? errno : 0;
+	return send(device->link_fd, &request, sizeof(request), 0) < 0 ? errno : 0;
 }
 
-void port_take_link_events(struct context *context)
+void port_take_link_events(struct device *device)
 {
 	struct link_message message;
 	bool overrun = false;
 
 	for (;;) {
-		if (recv(context->link_fd, &message, sizeof(message), 0) >= 0) {
+		if (recv(device->link_fd, &message, sizeof(message), 0) >= 0) {
 			if (message.header.nlmsg_type == RTM_NEWLINK &&
-			    message.link.ifi_index == context->link_index)
-				port_set_active(context, message.link.ifi_flags & IFF_LOWER_UP);
+			    message.link.ifi_index == device->link_index)
+				port_take_link(device, message.link.ifi_flags & IFF_LOWER_UP);
 		} else if (errno == ENOBUFS) {
 			overrun = true;
-		} else if (overrun && !port_ask_link(context)) {
+		} else if (overrun && !port_ask_link(device)) {
 			overrun = false;
 		} else {
 			return;
@@ -68,26 +84,26 @@ void port_take_link_events(struct context *context)
 	}
 }
 
-/* Under the fork lock. On siw this opens the context's link_fd. Returns 0 or an errno. */
-int port_watch_link(struct context *context)
+/* For a new device. On siw this opens its link_fd. Returns 0 or an errno. */
+int port_watch_link(struct device *device, unsigned int port)
 {
 	struct sockaddr_nl groups = { .nl_family = AF_NETLINK, .nl_groups = RTMGRP_LINK };
 	char interface[IF_NAMESIZE];
 	int error;
 
-	if (context->driver != DRIVER_SIW)
+	if (device->attr.vendor_id != SIW_VENDOR)
 		return 0;
 	/* Linux 6.1 cannot name an interface whose MAC address has changed. */
-	if (!port_interface(context->ibv->device->name, context->port, interface))
+	if (!port_interface(device->ibv->device->name, port, interface))
 		return errno == EMFILE ? EMFILE : 0;
-	context->link_index = if_nametoindex(interface);
-	context->link_fd = socket(AF_NETLINK, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC,
+	device->link_index = if_nametoindex(interface);
+	device->link_fd = socket(AF_NETLINK, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC,
 				  NETLINK_ROUTE);
-	if (context->link_fd < 0 ||
-	    bind(context->link_fd, (struct sockaddr *)&groups, sizeof(groups)))
+	if (device->link_fd < 0 ||
+	    bind(device->link_fd, (struct sockaddr *)&groups, sizeof(groups)))
 		return errno;
-	error = port_ask_link(context);
+	error = port_ask_link(device);
 	if (!error)
-		port_take_link_events(context);
+		port_take_link_events(device);
 	return error;
 }

@@ -4,8 +4,8 @@
 
 #include "verbs/context.h"
 
-void port_take_event(struct context *context, const struct ibv_async_event *event);
-int port_watch_link(struct context *context);
-void port_take_link_events(struct context *context);
+void port_take_event(struct device *device, const struct ibv_async_event *event);
+int port_watch_link(struct device *device, unsigned int port);
+void port_take_link_events(struct device *device);
 
 #endif

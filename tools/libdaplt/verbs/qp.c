@@ -167,7 +167,7 @@ static bool qp_adopt_spare(struct qp *qp, const struct qp_attr *attr)
 	struct qp *spare = qp_swap_spare(qp->context, NULL);
 
 	if (spare && qp_can_adopt(qp, attr, spare)) {
-		guard(&qp->context->async_lock);
+		guard(&qp->context->device->async_lock);
 		qp->ibv = object_take(&spare->ibv);
 		qp->ibv->qp_context = qp;
 		qp->extended = spare->extended;

@@ -7,7 +7,6 @@
 #include "verbs/post.h"
 #include "verbs/siw.h"
 
-#define SIW_VENDOR	0x626d74
 #define MIN_PAGE_SIZE	4096
 
 /* This model needs no allocation, so a signal handler may use it. */

@@ -7,6 +7,8 @@
 
 #include "verbs/qp.h"
 
+#define SIW_VENDOR	0x626d74
+
 struct siw_signals {
 	sigset_t blocked;
 	bool hidden;
@@ -27,13 +29,13 @@ bool siw_reserve_offset(struct context *context);
 static inline void siw_begin_create(struct context *context)
 {
 	if (context->driver == DRIVER_SIW)
-		mutex_lock(&context->create_lock);
+		mutex_lock(&context->device->create_lock);
 }
 
 static inline void siw_end_create(struct context *context)
 {
 	if (context->driver == DRIVER_SIW)
-		mutex_unlock(&context->create_lock);
+		mutex_unlock(&context->device->create_lock);
 }
 
 /* Room in each send queue for siw_send_first_frame(). */
