@@ -6,7 +6,6 @@
 #include "dat/ring.h"
 #include "verbs/complete.h"
 #include "verbs/implied.h"
-#include "verbs/plain.h"
 #include "verbs/state.h"
 
 /* Each of the module's states in DAT's terms: with a zone, without one, and as a complaint. */
@@ -341,7 +340,7 @@ DAT_RETURN ep_get_status(DAT_EP_HANDLE handle, DAT_EP_STATE *state, DAT_BOOLEAN 
 	if (recv_idle)
 		*recv_idle = !ep_outstanding(ep, true);
 	if (request_idle && ep->qp)
-		qp_end_implied(ep->qp);
+		qp_await_implied(ep->qp);
 	if (request_idle)
 		*request_idle = !ep_outstanding(ep, false);
 	return DAT_SUCCESS;
@@ -372,7 +371,7 @@ static void ep_set_watermarks(struct ep *ep, DAT_COUNT soft, uint32_t hard)
 		return;
 	WRITE_ONCE(ep->qp->soft_watermark, soft);
 	WRITE_ONCE(ep->qp->hard_watermark, hard);
-	qp_allow_plain(ep->qp);
+	queue_end_plain(&ep->qp->rq);
 	qp_check_watermarks(ep->qp, ep_outstanding(ep, true), NULL);
 }
 

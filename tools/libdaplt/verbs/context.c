@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "verbs/async.h"
 #include "verbs/implied.h"
 #include "verbs/keepalive.h"
+#include "verbs/port.h"
 #include "verbs/rxe.h"
 #include "verbs/siw.h"
 
@@ -125,6 +127,10 @@ int context_open(const struct daplt_ia_attr *attr, const struct ia_options *opti
 	if (context_get_device(context, attr, result, fault))
 		return -1;
 
+	/* What the device has reported so far is not for this IA. */
+	async_take_events(context);
+	if (context->link_fd >= 0)
+		port_take_link_events(context->device);
 	/* No event may pass between learning the port's state and listening for its changes. */
 	guard(&context->device->async_lock);
 	LIST_INSERT_HEAD(&context->device->contexts, context, link);

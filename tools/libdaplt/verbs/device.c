@@ -77,10 +77,12 @@ static int device_init(struct device *device, const struct daplt_ia_attr *attr, 
 /* Returns the device with one more user, or NULL. */
 struct device *device_get(const struct daplt_ia_attr *attr, struct fault *fault)
 {
+	uid_t user = geteuid();
 	struct device *device;
 
+	/* After setuid(), uverbs refuses a write() to the old file, which is rxe's doorbell. */
 	LIST_FOREACH(device, &open_devices, link) {
-		if (device->index == attr->index) {
+		if (device->index == attr->index && device->user == user) {
 			device->users++;
 			return device;
 		}
@@ -90,7 +92,7 @@ struct device *device_get(const struct daplt_ia_attr *attr, struct fault *fault)
 		errno_fault(fault, ENOMEM, "open the RDMA device");
 		return NULL;
 	}
-	*device = (struct device){ .index = attr->index, .link_fd = -1, .users = 1 };
+	*device = (struct device){ .index = attr->index, .user = user, .link_fd = -1, .users = 1 };
 	LIST_INSERT_HEAD(&open_devices, device, link);
 	if (!device_init(device, attr, fault))
 		return device;

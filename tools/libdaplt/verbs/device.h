@@ -12,8 +12,10 @@
  * @ibv: the verbs context
  * @attr: the device's own
  * @index: the kernel's number for it
+ * @user: the effective one that opened it
  * @link_fd: on siw, an rtnetlink socket that takes the place of port events; else -1
  * @link_index: the interface that it is for
+ * @thread_domains: how many its QPs have; atomic
  * @users: the contexts that have not been stopped; under the fork lock
  * @link: in the list of devices; likewise
  * @create_lock: on siw, held while a queue is created; takes no other
@@ -25,8 +27,10 @@ struct device {
 	struct ibv_context *ibv;
 	struct ibv_device_attr attr;
 	uint32_t index;
+	uid_t user;
 	int link_fd;
 	int link_index;
+	unsigned int thread_domains;
 	unsigned int users;
 
 	LIST_ENTRY(device) link;

@@ -2,6 +2,38 @@
 #include "verbs/extended.h"
 
 #define VENDOR_MELLANOX	0x02c9
+/* Each has a doorbell register, and those are scarce. libmlx5 takes as many for other QPs. */
+#define MAX_THREAD_DOMAINS	16
+
+/* Once the verbs object has gone. */
+void qp_free_domain(struct qp *qp)
+{
+	struct qp_extended *extended = &qp->extended;
+
+	if (!extended->td)
+		return;
+	if (extended->domain)
+		ibv_dealloc_pd(object_take(&extended->domain));
+	ibv_dealloc_td(object_take(&extended->td));
+	__atomic_sub_fetch(&qp->context->device->thread_domains, 1, __ATOMIC_RELAXED);
+}
+
+/* Returns the PD to make the QP on: one with a thread domain, while there are any to be had. */
+static struct ibv_pd *qp_alloc_domain(struct qp *qp)
+{
+	unsigned int *count = &qp->context->device->thread_domains;
+	struct ibv_parent_domain_init_attr parent = { .pd = qp->pd->ibv };
+
+	if (__atomic_add_fetch(count, 1, __ATOMIC_RELAXED) <= MAX_THREAD_DOMAINS)
+		parent.td = ibv_alloc_td(qp->context->ibv, &(struct ibv_td_init_attr){});
+	if (!parent.td) {
+		__atomic_sub_fetch(count, 1, __ATOMIC_RELAXED);
+		return parent.pd;
+	}
+	qp->extended.td = parent.td;
+	qp->extended.domain = ibv_alloc_parent_domain(qp->context->ibv, &parent);
+	return qp->extended.domain ?: parent.pd;
+}
 
 /*
  * Makes the verbs object as ibv_create_qp() would. Returns false if that is still to be done,
@@ -18,18 +50,20 @@ bool qp_create_extended(struct qp *qp, struct ibv_qp_init_attr *init)
 		.cap = init->cap,
 		.qp_type = init->qp_type,
 		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
-		.pd = qp->pd->ibv,
-		/* These also size the queue's entries, and a bind by ibv_post_send() is the largest. */
+		/* These size the queue's entries, and a bind by ibv_post_send() is the largest. */
 		.send_ops_flags = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_RDMA_WRITE |
 				  IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_BIND_MW,
 	};
 
 	if (limits->attr.vendor_id != VENDOR_MELLANOX || qp->datagram)
 		return false;
+	attr.pd = qp_alloc_domain(qp);
 	qp->ibv = ibv_create_qp_ex(qp->context->ibv, &attr);
-	if (!qp->ibv)
+	if (!qp->ibv) {
+		qp_free_domain(qp);
 		return false;
-	qp->extended = ibv_qp_to_qp_ex(qp->ibv);
+	}
+	qp->extended.ibv = ibv_qp_to_qp_ex(qp->ibv);
 	init->cap = attr.cap;
 	return true;
 }
@@ -39,7 +73,7 @@ void qp_submit_extended(struct qp *qp, const struct post *post, const DAT_RMR_TR
 			uint64_t id, unsigned int flags)
 {
 	const DAT_LMR_TRIPLET *local = post->local;
-	struct ibv_qp_ex *ibv = qp->extended;
+	struct ibv_qp_ex *ibv = qp->extended.ibv;
 	int error;
 
 	ibv_wr_start(ibv);

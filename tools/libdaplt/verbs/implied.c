@@ -1,23 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Selective signalling. A small suppressed send or write asks the adapter for no completion:
- * it has one only if it fails, and else its success is implied by that of a later request.
+ * Selective signalling. A small suppressed write asks the adapter for no completion: it has one
+ * only if it fails, and else its success is implied by that of a later request. A send may wait
+ * for a receive, and the peer's disconnect must wait for it in turn, so it is always signalled.
  *
  * Until then it takes up room, though it may have finished. The consumer must not lose that
  * room, so this is done only where the driver has rounded the send queue up by enough.
  */
+#include <unistd.h>
+
+#include "verbs/complete.h"
 #include "verbs/implied.h"
 #include "verbs/keepalive.h"
 
 /* Beside a longer transfer a completion costs little. */
 #define MAX_IMPLIED_LENGTH	4096
+#define MAX_PAUSE_US		50000
 
 static inline uint32_t qp_implied_run(const struct qp *qp)
 {
 	return qp->implied.end == qp->sq.posted ? qp->implied.run : 0;
 }
 
-/* For a plain, suppressed send or write that is about to take its slot. */
+/* For a plain, suppressed write that is about to take its slot. */
 bool qp_imply_next(struct qp *qp, uint32_t length)
 {
 	struct work_queue *queue = &qp->sq;
@@ -30,6 +35,7 @@ bool qp_imply_next(struct qp *qp, uint32_t length)
 	if (unlikely(!qp->implied.run)) {
 		queue->depth += IMPLIED_ROOM;
 		queue->capacity += IMPLIED_ROOM;
+		container_of(queue->usage, struct daplt_usage, requests)->capacity += IMPLIED_ROOM;
 	}
 	qp->implied.run = run;
 	qp->implied.end = queue->posted + 1;
@@ -51,4 +57,18 @@ uint32_t qp_end_implied(struct qp *qp)
 	queue_end_plain(&qp->sq);
 	keepalive_post(qp);
 	return run + 1;
+}
+
+/* Learns whether the last writes have finished, if only they are outstanding: a round trip. */
+void qp_await_implied(struct qp *qp)
+{
+	uint32_t count = qp_end_implied(qp);
+
+	uncancellable();
+	for (unsigned int pause_us = 10; count && pause_us < MAX_PAUSE_US; pause_us *= 2) {
+		queue_poll(&qp->sq);
+		if (!queue_outstanding(&qp->sq) || queue_outstanding(&qp->sq) > count)
+			return;
+		usleep(pause_us);
+	}
 }

@@ -10,6 +10,7 @@
 /* Under the endpoint's lock: */
 bool qp_imply_next(struct qp *qp, uint32_t length);
 uint32_t qp_end_implied(struct qp *qp);
+void qp_await_implied(struct qp *qp);
 
 /*
  * What each send queue has in slots and in its CQ beyond its depth. iWARP orders completions

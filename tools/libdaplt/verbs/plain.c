@@ -20,15 +20,11 @@ static_assert(sizeof(DAT_LMR_TRIPLET) == sizeof(struct ibv_sge) &&
 	      offsetof(DAT_LMR_TRIPLET, lmr_context) == offsetof(struct ibv_sge, lkey),
 	      "a segment is a scatter entry");
 
-/* For a QP that has been opened, or whose watermarks have changed. */
+/* For a QP that has been opened. */
 void qp_allow_plain(struct qp *qp)
 {
-	bool usable = qp->open && !qp->datagram;
-
-	qp->sq.plain = usable && qp->sq.segments;
-	qp->rq.plain = usable && qp->rq.segments && !qp->srq && !qp->rq.forced_flags &&
-		       !qp_has_watermark(qp);
-	queue_end_plain(&qp->rq);
+	qp->sq.plain = !qp->datagram && qp->sq.segments;
+	qp->rq.plain = !qp->datagram && qp->rq.segments && !qp->srq && !qp->rq.forced_flags;
 }
 
 /*
@@ -39,8 +35,10 @@ static inline bool queue_start_plain(struct work_queue *queue, bool receive)
 {
 	uint32_t room;
 
-	if (!queue->plain || queue->mode != QUEUE_OPEN || queue_is_full(queue->events) ||
-	    (!receive && queue->extra_posted != READ_ONCE(queue->extra_done)))
+	if (!queue->plain || queue->mode != QUEUE_OPEN || queue_is_full(queue->events))
+		return false;
+	if (receive ? qp_has_watermark(queue->qp) :
+		      queue->extra_posted != READ_ONCE(queue->extra_done))
 		return false;
 	queue_wrap(queue);
 	room = queue->depth - queue_outstanding(queue);
@@ -109,7 +107,7 @@ static inline void qp_submit_plain(struct qp *qp, const struct post *post,
 {
 	struct ibv_send_wr wr;
 
-	if (qp->extended) {
+	if (qp->extended.ibv) {
 		qp_submit_extended(qp, post, remote, id, flags);
 		return;
 	}
@@ -128,22 +126,18 @@ static inline void qp_submit_plain(struct qp *qp, const struct post *post,
 }
 
 static inline void qp_post_plain_request(struct qp *qp, const struct post *post,
-					 const DAT_RMR_TRIPLET *remote)
+					 const DAT_RMR_TRIPLET *remote, unsigned int flags)
 {
 	struct slot *slot = queue_fill_next(&qp->sq, post->type, post->cookie, post->flags);
 	enum slot_state state = post->flags ? SLOT_SUPPRESSED : SLOT_PLAIN;
-	unsigned int flags = IBV_SEND_SIGNALED;
 
-	if (post->flags && post->type != EVENT_READ && qp_imply_next(qp, post->length)) {
+	if (post->flags && post->type == EVENT_WRITE && qp_imply_next(qp, post->length))
 		state = SLOT_IMPLIED;
-		flags = 0;
-	}
+	else
+		flags |= IBV_SEND_SIGNALED;
 	slot->event.length = post->length;
 	queue_publish(&qp->sq, slot, state);
-	if (request_is_inline(qp, post))
-		qp_submit_plain(qp, post, remote, to_u64(slot), flags | IBV_SEND_INLINE);
-	else
-		qp_submit_plain(qp, post, remote, to_u64(slot), flags);
+	qp_submit_plain(qp, post, remote, to_u64(slot), flags);
 }
 
 void qp_post_plain(struct qp *qp, const struct post *post, const DAT_RMR_TRIPLET *remote)
@@ -151,7 +145,10 @@ void qp_post_plain(struct qp *qp, const struct post *post, const DAT_RMR_TRIPLET
 	struct slot *slot;
 
 	if (post->type != EVENT_RECV) {
-		qp_post_plain_request(qp, post, remote);
+		if (request_is_inline(qp, post))
+			qp_post_plain_request(qp, post, remote, IBV_SEND_INLINE);
+		else
+			qp_post_plain_request(qp, post, remote, 0);
 		return;
 	}
 	slot = queue_fill_next(&qp->rq, EVENT_RECV, post->cookie, 0);

@@ -98,7 +98,7 @@ int port_watch_link(struct device *device, unsigned int port)
 		return errno == EMFILE ? EMFILE : 0;
 	device->link_index = if_nametoindex(interface);
 	device->link_fd = socket(AF_NETLINK, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC,
-				  NETLINK_ROUTE);
+				 NETLINK_ROUTE);
 	if (device->link_fd < 0 ||
 	    bind(device->link_fd, (struct sockaddr *)&groups, sizeof(groups)))
 		return errno;

@@ -158,6 +158,9 @@ void qp_send(struct qp *qp, struct ibv_send_wr *wr)
 
 noinline void qp_send_or_defer(struct qp *qp, struct ibv_send_wr *wr)
 {
+	/* A deferred request can fail under the EVD's lock alone, as plain posts are starting. */
+	if (unlikely(READ_ONCE(qp->sq.mode) != QUEUE_OPEN))
+		queue_end_plain(&qp->sq);
 	if (likely(!rxe_defer(qp, wr)))
 		qp_send(qp, wr);
 }

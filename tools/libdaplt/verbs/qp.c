@@ -231,6 +231,7 @@ void qp_destroy(struct qp *qp)
 	verbs_destroyed(qp->context, "ibv_destroy_qp", ibv_destroy_qp(qp->ibv));
 	siw_restore_signals(&signals);
 	qp->ibv = NULL;
+	qp_free_domain(qp);
 	if (qp->empty_window)
 		verbs_destroyed(qp->context, "ibv_dealloc_mw", ibv_dealloc_mw(qp->empty_window));
 }

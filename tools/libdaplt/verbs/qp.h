@@ -56,12 +56,12 @@ enum queue_mode {
  * @usage: where the module sees the counts
  * @slots: a ring of at least @depth
  * @end: just past its last
- * @depth: the most posts that can be outstanding
- * @capacity: the most work requests
+ * @depth: the most posts that can be outstanding; it grows at the first implied one
+ * @capacity: the most work requests; likewise
  * @segments: the most in one post
  * @ignored_flags: completion flags that the endpoint does not allow
  * @forced_flags: and those that every post has
- * @mode: an &enum queue_mode. This and the next six are the poster's.
+ * @mode: an &enum queue_mode. This and the next six are under the endpoint's lock.
  * @plain: it uses nothing that plain posts leave out
  * @region: the last that a plain post used, which may have been freed or reused since
  * @next: the slot of the next post, or @end for the first
@@ -75,6 +75,9 @@ enum queue_mode {
  * @failed: one has failed, so a bind behind it cannot have succeeded
  * @draining: the module waits to hear that @done has reached @drain_at
  * @drain_at: see @draining
+ *
+ * Others read @posted, @done and @usage without the lock. Each has one writer at a time, whose
+ * plain increment is one instruction where WRITE_ONCE() would take three.
  */
 struct work_queue {
 	struct qp *qp;
@@ -128,11 +131,23 @@ struct qp_attr {
 };
 
 /**
+ * struct qp_extended - what a QP has if extended.c made it; else all NULL
+ * @ibv: its verbs object, for ibv_wr_*()
+ * @td: its thread domain, or NULL
+ * @domain: the parent domain of that and its PD, or NULL
+ */
+struct qp_extended {
+	struct ibv_qp_ex *ibv;
+	struct ibv_td *td;
+	struct ibv_pd *domain;
+};
+
+/**
  * struct qp - a queue pair
  * @sq: requests
  * @rq: receives. With an SRQ it has only its CQ.
  * @ibv: the verbs object
- * @extended: the same, if plain requests use extended.c; else NULL
+ * @extended: goes with that
  * @context: its PD's
  * @pd: referenced
  * @owner: the endpoint
@@ -172,7 +187,7 @@ struct qp {
 	struct work_queue sq;
 	struct work_queue rq;
 	struct ibv_qp *ibv;
-	struct ibv_qp_ex *extended;
+	struct qp_extended extended;
 	struct context *context;
 	struct pd *pd;
 	struct object *owner;

@@ -156,7 +156,7 @@ bool qp_drain(struct qp *qp, enum queue_mode mode)
 		queue_set_mode(queue, mode);
 	cq_set_lock(queue->cq->set);
 	cq_poll(queue->cq);
-	/* A peer that has disconnected may never answer the empty write. */
+	/* A peer that has disconnected may never answer the empty write; see implied.c. */
 	drained = queue_outstanding(queue) <= (mode == QUEUE_PARK ? implied : 0);
 	if (!drained && !queue->draining) {
 		queue->draining = true;

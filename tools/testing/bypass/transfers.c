@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Each kind of transfer, with the same calls on the soft device and on the stand-ins. */
+#include <sys/param.h>
+
 #include "steps.h"
 #include "watch.h"
 
@@ -8,6 +10,7 @@
 /* A message has a slot in each buffer. Its segments lie apart, one in each part. */
 #define SLOT		(2 * KIB)
 #define PART		(SLOT / WORK_SEGMENTS)
+#define THREAD_DOMAINS	16U
 #define UNTOUCHED	0xee
 
 static struct node *const client = &pair.client, *const server = &pair.server;
@@ -200,8 +203,6 @@ static void run_suppressed(const struct model *model)
 {
 	start(model);
 	send_bursts(DAT_HANDLE_NULL, BURST / 2);
-	if (model == &standin_mlx5)
-		EXPECT_GT(standin_unsignalled(), messages() / 2);
 	finish();
 }
 
@@ -252,19 +253,21 @@ static struct work prepare_write(enum operation operation, uint64_t id)
 	return work;
 }
 
-static void run_write(const struct model *model)
+/* Writes in bursts, as send_bursts() sends. */
+static void write_bursts(unsigned int reported)
 {
 	struct work work, empty = { .operation = OP_SEND }, receive = { .operation = OP_RECEIVE };
 
-	start(model);
 	add_local(&receive, &server->buffer, BURST * SLOT, 1);
 	for (uint64_t first = 0, id; first < messages(); first += BURST) {
 		for (id = first; id < first + BURST; id++) {
 			work = prepare_write(OP_WRITE, id);
+			work.suppressed = (id + 1) % reported;
 			post(pair.client_ep, &work, id);
 		}
 		for (id = first; id < first + BURST; id++)
-			expect_request(id, DAT_DTO_RDMA_WRITE);
+			if ((id + 1) % reported == 0)
+				expect_request(id, DAT_DTO_RDMA_WRITE);
 
 		/* On iWARP a write completes when it leaves: only a later send shows it there. */
 		post(pair.server_ep, &receive, id);
@@ -276,12 +279,56 @@ static void run_write(const struct model *model)
 		for (id = first; id < first + BURST; id++)
 			expect_written(id);
 	}
+}
+
+static void run_write(const struct model *model)
+{
+	start(model);
+	write_bursts(1);
 	finish();
 }
 
 ON_SOFT(write)
 ON_MLX5(write)
 ON_BNXT_RE(write)
+
+static void run_suppressed_write(const struct model *model)
+{
+	start(model);
+	write_bursts(BURST / 2);
+	if (model == &standin_mlx5)
+		EXPECT_GT(standin_unsignalled(), messages() / 2);
+	finish();
+}
+
+ON_SOFT(suppressed_write)
+ON_MLX5(suppressed_write)
+ON_BNXT_RE(suppressed_write)
+
+/* The first endpoints have a doorbell each, which they give back. The rest share one, and work. */
+static void run_many_endpoints(const struct model *model)
+{
+	DAT_EP_HANDLE eps[2 * THREAD_DOMAINS];
+
+	open_nodes(model);
+	for (int round = 0; round < 2; round++) {
+		for (unsigned int i = 0; i < ARRAY_SIZE(eps); i++) {
+			eps[i] = make_ep(i % 2 ? client : server, NULL);
+			/* Each IA may keep an unused QP. */
+			if (!round)
+				EXPECT_EQ(standin_doorbells(), MIN(i, THREAD_DOMAINS) + 1);
+		}
+		EXPECT_EQ(standin_doorbells(), THREAD_DOMAINS + 1);
+		for (unsigned int i = 0; !round && i < ARRAY_SIZE(eps); i++)
+			EXPECT_OK(dat_ep_free(eps[i]));
+	}
+	connect_nodes(DAT_HANDLE_NULL);
+	watch_thread();
+	send_bursts(DAT_HANDLE_NULL, 1);
+	finish();
+}
+
+ON_MLX5(many_endpoints)
 
 static void run_read(const struct model *model)
 {

@@ -60,17 +60,15 @@ static void start(uint32_t as, DAT_COUNT depth)
 	fill_pattern(client->buffer.data, client->buffer.length, 1);
 }
 
-#define ON_ADAPTERS(name, depth)				\
-	TEST(implied_##name)					\
-	{							\
-		start(VENDOR_UNKNOWN, depth);			\
-		run_##name();					\
-	}							\
-	TEST(implied_extended_##name)				\
-	{							\
-		start(VENDOR_MELLANOX, depth);			\
-		run_##name();					\
+#define ON_ADAPTER(case_name, as, name, depth)		\
+	static void test_##case_name(void);		\
+	TEST(case_name)					\
+	{						\
+		start(as, depth);			\
+		run_##name();				\
 	}
+#define ON_UNKNOWN(name, depth)	ON_ADAPTER(implied_##name, VENDOR_UNKNOWN, name, depth)
+#define ON_MELLANOX(name, depth) ON_ADAPTER(implied_extended_##name, VENDOR_MELLANOX, name, depth)
 
 static DAT_RETURN try_write(uint64_t id, DAT_COMPLETION_FLAGS flags)
 {
@@ -127,7 +125,8 @@ static void run_requests_have_no_completions(void)
 	EXPECT_EQ(completions, rounds);
 }
 
-ON_ADAPTERS(requests_have_no_completions, EP_DEPTH)
+ON_UNKNOWN(requests_have_no_completions, EP_DEPTH)
+ON_MELLANOX(requests_have_no_completions, EP_DEPTH)
 
 /* rxe rounds this depth up by only one. */
 static void run_requests_need_spare_room(void)
@@ -136,7 +135,8 @@ static void run_requests_need_spare_room(void)
 	EXPECT_EQ(completions, RUN);
 }
 
-ON_ADAPTERS(requests_need_spare_room, EP_DEPTH - 2)
+ON_UNKNOWN(requests_need_spare_room, EP_DEPTH - 2)
+ON_MELLANOX(requests_need_spare_room, EP_DEPTH - 2)
 
 static void run_requests_never_fill_the_queue(void)
 {
@@ -148,15 +148,17 @@ static void run_requests_never_fill_the_queue(void)
 	EXPECT_LE(completions, EP_DEPTH);
 }
 
-ON_ADAPTERS(requests_never_fill_the_queue, EP_DEPTH)
+ON_UNKNOWN(requests_never_fill_the_queue, EP_DEPTH)
+ON_MELLANOX(requests_never_fill_the_queue, EP_DEPTH)
 
 /* The finished writes still have their slots, and the question takes another. */
 static void run_requests_leave_the_whole_depth(void)
 {
 	int accepted = 0;
 
-	write_suppressed(RUN - 1);
+	write_suppressed(RUN);
 	EXPECT_OK(try_send(accepted++));
+	EXPECT_OK(try_write(accepted++, SUPPRESS));
 	EXPECT(!requests_are_idle());
 	while (!try_send(accepted))
 		accepted++;
@@ -167,18 +169,25 @@ static void run_requests_leave_the_whole_depth(void)
 	EXPECT_NO_EVENT(client->request_evd);
 }
 
-ON_ADAPTERS(requests_leave_the_whole_depth, EP_DEPTH)
+ON_UNKNOWN(requests_leave_the_whole_depth, EP_DEPTH)
+ON_MELLANOX(requests_leave_the_whole_depth, EP_DEPTH)
 
 static void run_requests_become_idle(void)
 {
+	uint64_t asked;
+
 	write_suppressed(RUN);
 	EXPECT_EQ(completions, 0);
+	/* The first answer is right, unless a round trip takes longer than the call will wait. */
+	asked = now_us();
+	EXPECT(requests_are_idle() || now_us() - asked > 80000);
 	EXPECT_SOON(requests_are_idle());
 	EXPECT_NO_EVENT(client->request_evd);
 	pair_exchange(&ends);
 }
 
-ON_ADAPTERS(requests_become_idle, EP_DEPTH)
+ON_UNKNOWN(requests_become_idle, EP_DEPTH)
+ON_MELLANOX(requests_become_idle, EP_DEPTH)
 
 static void run_failure_is_reported(void)
 {
@@ -193,7 +202,8 @@ static void run_failure_is_reported(void)
 	EXPECT_NO_EVENT(client->request_evd);
 }
 
-ON_ADAPTERS(failure_is_reported, EP_DEPTH)
+ON_UNKNOWN(failure_is_reported, EP_DEPTH)
+ON_MELLANOX(failure_is_reported, EP_DEPTH)
 
 static void run_flush_spares_what_finished(void)
 {
@@ -206,7 +216,8 @@ static void run_flush_spares_what_finished(void)
 	EXPECT_NO_EVENT(client->request_evd);
 }
 
-ON_ADAPTERS(flush_spares_what_finished, EP_DEPTH)
+ON_UNKNOWN(flush_spares_what_finished, EP_DEPTH)
+ON_MELLANOX(flush_spares_what_finished, EP_DEPTH)
 
 /* Neither a timer of the module's nor the wait for a flush has run out. */
 static void expect_prompt_end(DAT_EP_HANDLE ep, DAT_CLOSE_FLAGS flags)
@@ -225,7 +236,8 @@ static void run_abrupt_disconnect(void)
 	expect_prompt_end(ends.client_ep, DAT_CLOSE_ABRUPT_FLAG);
 }
 
-ON_ADAPTERS(abrupt_disconnect, EP_DEPTH)
+ON_UNKNOWN(abrupt_disconnect, EP_DEPTH)
+ON_MELLANOX(abrupt_disconnect, EP_DEPTH)
 
 static void run_peer_disconnects(void)
 {
@@ -233,12 +245,12 @@ static void run_peer_disconnects(void)
 	expect_prompt_end(ends.server_ep, DAT_CLOSE_ABRUPT_FLAG);
 }
 
-ON_ADAPTERS(peer_disconnects, EP_DEPTH)
+ON_UNKNOWN(peer_disconnects, EP_DEPTH)
+ON_MELLANOX(peer_disconnects, EP_DEPTH)
 
-static void run_graceful_disconnect_delivers(void)
+static void expect_delivery_after_disconnect(DAT_EP_HANDLE ep)
 {
-	EXPECT_OK(try_send(1));
-	EXPECT_OK(dat_ep_disconnect(ends.client_ep, DAT_CLOSE_GRACEFUL_FLAG));
+	EXPECT_OK(dat_ep_disconnect(ep, DAT_CLOSE_GRACEFUL_FLAG));
 	EXPECT_NO_EVENT(client->conn_evd);
 	EXPECT_OK(post_recv(ends.server_ep, local_segment(&server->buffer, 0, SIZE), 2));
 	EXPECT_DTO(server->recv_evd, 2);
@@ -246,7 +258,26 @@ static void run_graceful_disconnect_delivers(void)
 	EXPECT_NO_EVENT(client->request_evd);
 }
 
-ON_ADAPTERS(graceful_disconnect_delivers, EP_DEPTH)
+static void run_graceful_disconnect_delivers(void)
+{
+	EXPECT_OK(try_send(1));
+	EXPECT_OK(try_write(1, SUPPRESS));
+	expect_delivery_after_disconnect(ends.client_ep);
+	EXPECT_MEM(server->buffer.data, client->buffer.data, 2 * SIZE);
+}
+
+ON_UNKNOWN(graceful_disconnect_delivers, EP_DEPTH)
+ON_MELLANOX(graceful_disconnect_delivers, EP_DEPTH)
+
+static void run_peers_disconnect_waits_for_a_send(void)
+{
+	write_suppressed(1);
+	EXPECT_OK(try_send(1));
+	expect_delivery_after_disconnect(ends.server_ep);
+}
+
+ON_UNKNOWN(peers_disconnect_waits_for_a_send, EP_DEPTH)
+ON_MELLANOX(peers_disconnect_waits_for_a_send, EP_DEPTH)
 
 /* An empty bind has no work request. */
 static void run_bind_follows(void)
@@ -262,4 +293,5 @@ static void run_bind_follows(void)
 	EXPECT_EVENT(client->request_evd, DAT_RMR_BIND_COMPLETION_EVENT);
 }
 
-ON_ADAPTERS(bind_follows, EP_DEPTH)
+ON_UNKNOWN(bind_follows, EP_DEPTH)
+ON_MELLANOX(bind_follows, EP_DEPTH)

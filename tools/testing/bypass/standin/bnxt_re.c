@@ -144,7 +144,7 @@ static void create_srq(struct rq *srq, const struct ib_uverbs_create_srq *comman
 static const struct wqe *take(const struct context *context, uint32_t type, uint32_t queue,
 			      struct ring *ring)
 {
-	struct doorbell *doorbell = context->doorbells;
+	struct doorbell *doorbell = standin_mapped(context, DOORBELL_PAGE);
 
 	if (le32toh(doorbell->type_and_queue) != (type << 28 | queue))
 		return NULL;
@@ -267,7 +267,6 @@ const struct model standin_bnxt_re = {
 	.provider = "bnxt_re",
 	.driver_id = RDMA_DRIVER_BNXT_RE,
 	.abi_version = BNXT_RE_ABI_VERSION,
-	.doorbell_offset = DOORBELL_PAGE,
 	.describe = describe,
 	.open = open_context,
 	.create_pd = create_pd,

@@ -289,10 +289,20 @@ ssize_t standin_command(int fd, const void *data, size_t length)
 void *standin_map(int fd, size_t length, off_t offset)
 {
 	void *memory = map_memory(length);
+	struct context *context;
 
 	pthread_mutex_lock(&standin.lock);
-	if (offset == standin.model->doorbell_offset)
-		find_context(fd)->doorbells = memory;
+	context = find_context(fd);
+	EXPECT_LT(context->map_count, MAX_MAPS);
+	context->maps[context->map_count++] = (struct map){ offset, memory };
 	pthread_mutex_unlock(&standin.lock);
 	return memory;
+}
+
+void *standin_mapped(const struct context *context, off_t offset)
+{
+	for (unsigned int i = 0; i < context->map_count; i++)
+		if (context->maps[i].offset == offset)
+			return context->maps[i].memory;
+	FAIL("the provider has not mapped offset %#lx", offset);
 }

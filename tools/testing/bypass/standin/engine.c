@@ -241,3 +241,22 @@ unsigned int standin_unsignalled(void)
 {
 	return unsignalled;
 }
+
+static bool is_first_with_its_doorbell(const struct qp *qp)
+{
+	for (const struct object *other = qp->object.next; other; other = other->next)
+		if (other->kind == KIND_QP && ((const struct qp *)other)->doorbell == qp->doorbell)
+			return false;
+	return true;
+}
+
+unsigned int standin_doorbells(void)
+{
+	unsigned int count = 0;
+
+	pthread_mutex_lock(&standin.lock);
+	for (const struct object *object = standin.objects; object; object = object->next)
+		count += object->kind == KIND_QP && is_first_with_its_doorbell((void *)object);
+	pthread_mutex_unlock(&standin.lock);
+	return count;
+}

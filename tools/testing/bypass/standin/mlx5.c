@@ -20,7 +20,10 @@
  */
 #define REGISTERS	0x800
 #define REGISTER_SIZE	512
-#define REGISTER	1
+#define PAGE_REGISTERS	2
+/* The one for all QPs that ask for none of their own. libmlx5 locks it. */
+#define SHARED_REGISTER	1
+#define OWN_REGISTERS	1024
 
 static void describe(struct ib_uverbs_query_device_resp *device)
 {
@@ -42,6 +45,7 @@ static void open_context(const void *in, void *out)
 		.qp_tab_size = 1 << 18,
 		.bf_reg_size = REGISTER_SIZE,
 		.tot_bfregs = asked->total_num_bfregs,
+		.num_dyn_bfregs = OWN_REGISTERS,
 		.cache_line_size = 64,
 		.max_sq_desc_sz = MAX_SEND_SIZE,
 		.max_rq_desc_sz = MAX_SEND_SIZE,
@@ -71,6 +75,16 @@ static void create_cq(struct cq *cq, const struct ib_uverbs_create_cq *command, 
 	((struct mlx5_ib_create_cq_resp *)out)->cqn = cq->object.handle;
 }
 
+static uint8_t *find_register(const struct qp *qp, const struct mlx5_ib_create_qp *asked)
+{
+	bool own = asked->flags & MLX5_QP_FLAG_BFREG_INDEX;
+	unsigned int index = own ? asked->bfreg_index : SHARED_REGISTER;
+	off_t page = own ? MLX5_IB_MMAP_ALLOC_WC << 8 | index / PAGE_REGISTERS : 0;
+
+	return standin_mapped(qp->object.context, page * PAGE_BYTES) + REGISTERS +
+	       index % PAGE_REGISTERS * REGISTER_SIZE;
+}
+
 /* One buffer holds the receive queue, and then the send queue. */
 static void create_qp(struct qp *qp, const struct ib_uverbs_create_qp *command, const void *in,
 		      void *out)
@@ -88,7 +102,8 @@ static void create_qp(struct qp *qp, const struct ib_uverbs_create_qp *command, 
 	qp->sq.stride = MLX5_SEND_WQE_BB;
 	qp->sq.record = &records[MLX5_SND_DBR];
 	qp->name = asked->uidx;
-	((struct mlx5_ib_create_qp_resp *)out)->bfreg_index = REGISTER;
+	qp->doorbell = find_register(qp, asked);
+	((struct mlx5_ib_create_qp_resp *)out)->bfreg_index = SHARED_REGISTER;
 }
 
 static void create_srq(struct rq *srq, const struct ib_uverbs_create_srq *command, const void *in,
@@ -183,10 +198,9 @@ static void read_request(struct entry *entry, const struct mlx5_wqe_ctrl_seg *co
 }
 
 /* The doorbell is the entry's first eight bytes. Clearing it lets the next one be seen. */
-static void expect_doorbell(const struct context *context, const void *entry)
+static void expect_doorbell(const struct qp *qp, const void *entry)
 {
-	uint8_t *first = context->doorbells + REGISTERS + REGISTER * REGISTER_SIZE;
-	uint8_t *second = first + REGISTER_SIZE / 2;
+	uint8_t *first = qp->doorbell, *second = first + REGISTER_SIZE / 2;
 
 	EXPECT(!memcmp(first, entry, 8) || !memcmp(second, entry, 8));
 	memset(first, 0, REGISTER_SIZE);
@@ -208,7 +222,7 @@ static bool take_request(struct qp *qp, struct entry *entry)
 	size = (be32toh(control->qpn_ds) & 0x3f) * UNIT;
 	EXPECT_EQ((size + MLX5_SEND_WQE_BB - 1) / MLX5_SEND_WQE_BB, blocks);
 	EXPECT_EQ(be32toh(control->qpn_ds) >> 8, qp->number);
-	expect_doorbell(qp->object.context, control);
+	expect_doorbell(qp, control);
 	read_request(entry, control, size);
 	EXPECT_EQ(entry->tag, (uint16_t)qp->sq.done);
 	qp->sq.done += blocks;
@@ -277,7 +291,6 @@ const struct model standin_mlx5 = {
 	.provider = "mlx5",
 	.driver_id = RDMA_DRIVER_MLX5,
 	.abi_version = MLX5_IB_UVERBS_ABI_VERSION,
-	.doorbell_offset = 0,
 	.describe = describe,
 	.open = open_context,
 	.create_pd = create_pd,

@@ -12,6 +12,7 @@
 #define PAGE_BYTES	4096
 #define MAX_INLINE	512
 #define MAX_RECEIVES	256
+#define MAX_MAPS	32
 
 /* What a provider wrote to a queue */
 struct entry {
@@ -23,11 +24,15 @@ struct entry {
 	uint32_t tag;		/* names the entry in its completion */
 };
 
-/* One open uverbs file */
+/* One open uverbs file, and what the provider has mapped from it */
 struct context {
 	struct context *next;
 	int fd;
-	void *doorbells;
+	unsigned int map_count;
+	struct map {
+		off_t offset;
+		void *memory;
+	} maps[MAX_MAPS];
 };
 
 enum kind { KIND_MR, KIND_CQ, KIND_QP, KIND_SRQ };
@@ -82,6 +87,7 @@ struct qp {
 	uint64_t name;		/* what the provider wants to find in completions */
 	struct cq *send_cq, *receive_cq;
 	struct ring sq;
+	uint8_t *doorbell;	/* if the model gives each QP its register */
 	struct rq *rq, own_rq;
 };
 
@@ -90,7 +96,6 @@ struct model {
 	const char *provider;
 	uint32_t driver_id;
 	uint32_t abi_version;
-	off_t doorbell_offset;
 
 	void (*describe)(struct ib_uverbs_query_device_resp *device);
 	void (*open)(const void *in, void *out);
@@ -124,5 +129,7 @@ extern struct standin standin;
 ssize_t standin_command(int fd, const void *data, size_t length);
 /* Answers an mmap() of one. */
 void *standin_map(int fd, size_t length, off_t offset);
+/* What that returned for this offset. */
+void *standin_mapped(const struct context *context, off_t offset);
 
 #endif

@@ -25,5 +25,7 @@ void standin_serve(const struct work *wanted);
 unsigned int standin_inlined(void);
 /* And how many asked for no completion. */
 unsigned int standin_unsignalled(void);
+/* How many different doorbell registers the QPs have. */
+unsigned int standin_doorbells(void);
 
 #endif
