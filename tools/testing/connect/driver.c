@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The driver fails a command. A seccomp filter makes the calls on one uverbs file do so. */
+/*
+ * The driver fails a command. A seccomp filter makes the calls on the process's uverbs file do
+ * so. Its IAs share that file, so the sound end of a connection is in a child.
+ */
 #include <stddef.h>
 #include <sys/syscall.h>
 #include <linux/filter.h>
@@ -7,29 +10,28 @@
 
 #include "connect.h"
 
-/* The descriptor of the IA that was opened after @earlier others. */
-static int find_uverbs(int earlier)
+static int find_uverbs(void)
 {
 	for (int fd = 0; fd < 1024; fd++) {
 		char name[32], target[64] = "";
 
 		snprintf(name, sizeof(name), "/proc/self/fd/%d", fd);
 		if (readlink(name, target, sizeof(target) - 1) > 0 &&
-		    strstr(target, "/infiniband/uverbs") && !earlier--)
+		    strstr(target, "/infiniband/uverbs"))
 			return fd;
 	}
 	FAIL("no uverbs file is open");
 }
 
 /* From now on, and in every thread. */
-static void break_driver(int fd)
+static void break_driver(void)
 {
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ioctl, 1, 0),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_write, 0, 3),
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[0])),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fd, 0, 1),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, find_uverbs(), 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EREMOTEIO),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
@@ -57,46 +59,85 @@ TEST(driver_error_is_named)
 	DAT_PZ_HANDLE pz;
 
 	node_open(&node);
-	break_driver(find_uverbs(0));
+	break_driver();
 	EXPECT_RET(dat_pz_create(node.ia, &pz), DAT_INTERNAL_ERROR);
 	expect_message("ibv_alloc_pd");
+}
+
+static void accept_in_vain(void *channel)
+{
+	DAT_CONN_QUAL qualifier;
+	struct node node;
+	DAT_EP_HANDLE ep;
+
+	node_open(&node);
+	ep = make_ep(&node, NULL);
+	listen_any(&node, &qualifier);
+	tell(channel, qualifier);
+	if (IWARP)
+		return;
+	EXPECT_OK(dat_cr_accept(next_request(&node), ep, 0, NULL));
+	EXPECT_OUTCOME(node.conn_evd, ep, ACCEPT_FAILED);
 }
 
 /* A failure on this side is not the peer's refusal. iWARP needs its QP before the call returns. */
 TEST(driver_error_fails_the_connect)
 {
-	struct pair pair;
-	DAT_CONN_QUAL qualifier = pair_listen(&pair);
+	struct channel channel = open_channel();
+	pid_t server = spawn(accept_in_vain, &channel);
+	DAT_CONN_QUAL qualifier = hear(&channel);
+	struct node node;
+	DAT_EP_HANDLE ep;
 
-	EXPECT_OK(post_recv(pair.client_ep, local_segment(&pair.client.buffer, 0, 8), 1));
-	break_driver(find_uverbs(0));
+	node_open(&node);
+	ep = make_ep(&node, NULL);
+	EXPECT_OK(post_recv(ep, local_segment(&node.buffer, 0, 8), 1));
+	break_driver();
 	if (IWARP) {
-		EXPECT_RET(connect_with(pair.client_ep, pair.server.address, qualifier, SECOND, 0,
-					NULL), DAT_INTERNAL_ERROR);
-		EXPECT_STATE(pair.client_ep, DAT_EP_STATE_UNCONNECTED);
+		EXPECT_RET(connect_with(ep, node.address, qualifier, SECOND, 0, NULL),
+			   DAT_INTERNAL_ERROR);
+		EXPECT_STATE(ep, DAT_EP_STATE_UNCONNECTED);
 	} else {
-		EXPECT_OK(dat_cr_accept(pair_request(&pair, qualifier), pair.server_ep, 0, NULL));
-		EXPECT_OUTCOME(pair.client.conn_evd, pair.client_ep, BROKEN);
-		EXPECT_OUTCOME(pair.server.conn_evd, pair.server_ep, ACCEPT_FAILED);
-		EXPECT_DTO_STATUS(pair.client.recv_evd, 1, DAT_DTO_ERR_FLUSHED);
+		start_connect(ep, node.address, qualifier);
+		EXPECT_OUTCOME(node.conn_evd, ep, BROKEN);
+		EXPECT_DTO_STATUS(node.recv_evd, 1, DAT_DTO_ERR_FLUSHED);
 	}
+	join(server);
 	expect_message("ibv_modify_qp");
+}
+
+static void connect_in_vain(void *qualifier)
+{
+	struct node node;
+	DAT_EP_HANDLE ep;
+
+	node_open(&node);
+	ep = make_ep(&node, NULL);
+	start_connect(ep, node.address, *(DAT_CONN_QUAL *)qualifier);
+	EXPECT_OUTCOME(node.conn_evd, ep, IWARP ? PEER_REJECTED : NON_PEER_REJECTED);
 }
 
 TEST(driver_error_fails_the_accept)
 {
-	struct pair pair;
-	DAT_CR_HANDLE request = pair_request(&pair, pair_listen(&pair));
+	DAT_CONN_QUAL qualifier;
+	DAT_CR_HANDLE request;
+	struct node node;
+	DAT_EP_HANDLE ep;
+	pid_t client;
 
-	break_driver(find_uverbs(1));
+	node_open(&node);
+	ep = make_ep(&node, NULL);
+	listen_any(&node, &qualifier);
+	client = spawn(connect_in_vain, &qualifier);
+	request = next_request(&node);
+	break_driver();
 	if (IWARP) {
-		EXPECT_RET(dat_cr_accept(request, pair.server_ep, 0, NULL), DAT_INTERNAL_ERROR);
+		EXPECT_RET(dat_cr_accept(request, ep, 0, NULL), DAT_INTERNAL_ERROR);
 		EXPECT_OK(dat_cr_reject(request, 0, NULL));
-		EXPECT_OUTCOME(pair.client.conn_evd, pair.client_ep, PEER_REJECTED);
 	} else {
-		EXPECT_OK(dat_cr_accept(request, pair.server_ep, 0, NULL));
-		EXPECT_OUTCOME(pair.server.conn_evd, pair.server_ep, ACCEPT_FAILED);
-		EXPECT_OUTCOME(pair.client.conn_evd, pair.client_ep, NON_PEER_REJECTED);
+		EXPECT_OK(dat_cr_accept(request, ep, 0, NULL));
+		EXPECT_OUTCOME(node.conn_evd, ep, ACCEPT_FAILED);
 	}
+	join(client);
 	expect_message("ibv_modify_qp");
 }
