@@ -11,14 +11,17 @@
 #define COMMAND(name, ...) \
 	((struct daplt_##name){ .size = sizeof(struct daplt_##name), __VA_ARGS__ })
 
-/* Returns 0 or an error. */
+/* Returns 0 or an error. @argument can be given again after a failure. */
 static inline int command(const struct object *object, unsigned long number, void *argument)
 {
-	const struct daplt_ia_close *header = argument;
+	struct daplt_ia_close *header = argument;
+	int error;
 
 	if (likely(!ioctl(object->fd, number, argument)))
 		return 0;
-	return header->cause ? ERROR_CAUSE + (int)header->cause : errno;
+	error = header->cause ? ERROR_CAUSE + (int)header->cause : errno;
+	header->cause = DAPLT_CAUSE_NONE;
+	return error;
 }
 
 static inline int command_free(const struct object *object, enum daplt_type type)

@@ -57,12 +57,9 @@ static int ep_try_start(struct ep *ep, unsigned long number, void *argument,
 int ep_start(struct ep *ep, unsigned long number, void *argument, struct daplt_conn_param *param)
 {
 	int error = ep_try_start(ep, number, argument, param);
-	struct daplt_ia_close *header = argument;
 
-	for (int i = 0; error == ERROR_NO_QP && i < MAX_REPLACEMENTS && !ep_replace_qp(ep); i++) {
-		header->cause = DAPLT_CAUSE_NONE;
+	for (int i = 0; error == ERROR_NO_QP && i < MAX_REPLACEMENTS && !ep_replace_qp(ep); i++)
 		error = ep_try_start(ep, number, argument, param);
-	}
 	return error;
 }
 
