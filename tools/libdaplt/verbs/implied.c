@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
  * Selective signalling. A small suppressed write asks the adapter for no completion: it has one
- * only if it fails, and else its success is implied by that of a later request. A send may wait
- * for a receive, and the peer's disconnect must wait for it in turn, so it is always signalled.
+ * only if it fails, and else its success is implied by that of a later request.
  *
  * Until then it takes up room, though it may have finished. The consumer must not lose that
  * room, so this is done only where the driver has rounded the send queue up by enough.
+ *
+ * A send is always signalled: it may wait for a receive, and the peer's disconnect for it.
  */
 #include <unistd.h>
 
@@ -64,8 +65,10 @@ void qp_await_implied(struct qp *qp)
 {
 	uint32_t count = qp_end_implied(qp);
 
+	if (!count)
+		return;
 	uncancellable();
-	for (unsigned int pause_us = 10; count && pause_us < MAX_PAUSE_US; pause_us *= 2) {
+	for (unsigned int pause_us = 10; pause_us < MAX_PAUSE_US; pause_us *= 2) {
 		queue_poll(&qp->sq);
 		if (!queue_outstanding(&qp->sq) || queue_outstanding(&qp->sq) > count)
 			return;
