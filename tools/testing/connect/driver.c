@@ -9,17 +9,13 @@
 #include <linux/seccomp.h>
 
 #include "connect.h"
+#include "uverbs.h"
 
 static int find_uverbs(void)
 {
-	for (int fd = 0; fd < 1024; fd++) {
-		char name[32], target[64] = "";
-
-		snprintf(name, sizeof(name), "/proc/self/fd/%d", fd);
-		if (readlink(name, target, sizeof(target) - 1) > 0 &&
-		    strstr(target, "/infiniband/uverbs"))
+	for (int fd = 0; fd < 1024; fd++)
+		if (is_uverbs(fd))
 			return fd;
-	}
 	FAIL("no uverbs file is open");
 }
 

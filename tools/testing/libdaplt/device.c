@@ -1,22 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The verbs context that a process's IAs on one device share. */
-#include <glob.h>
-
 #include "fixture.h"
+#include "uverbs.h"
 
 static int count_contexts(void)
 {
 	int count = 0;
-	glob_t files;
 
-	EXPECT_EQ(glob("/proc/self/fd/*", 0, NULL, &files), 0);
-	for (size_t i = 0; i < files.gl_pathc; i++) {
-		char target[64] = {};
-
-		if (readlink(files.gl_pathv[i], target, sizeof(target) - 1) > 0)
-			count += !!strstr(target, "/dev/infiniband/uverbs");
-	}
-	globfree(&files);
+	for (int fd = 0; fd < 1024; fd++)
+		count += is_uverbs(fd);
 	return count;
 }
 

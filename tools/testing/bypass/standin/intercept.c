@@ -14,8 +14,8 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "../uverbs.h"
 #include "model.h"
+#include "uverbs.h"
 
 struct standin standin = { .lock = PTHREAD_MUTEX_INITIALIZER };
 

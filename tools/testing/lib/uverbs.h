@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* Recognises the files through which libibverbs reaches a driver. */
-#ifndef TESTING_BYPASS_UVERBS_H
-#define TESTING_BYPASS_UVERBS_H
+#ifndef TESTING_UVERBS_H
+#define TESTING_UVERBS_H
 
 #include <stdbool.h>
 #include <sys/stat.h>
